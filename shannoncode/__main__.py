@@ -1,0 +1,5 @@
+"""`python -m shannoncode`."""
+
+from shannoncode.cli import main
+
+main()

@@ -1,0 +1,55 @@
+"""How a command ends: with its output, or with one line that names the cause."""
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from shannoncode.errors import ShannonError
+from shannoncode.render.text import printable
+
+HELP_OPTIONS = {"help_option_names": ["-h", "--help"]}
+EXPECTED_ERRORS = (ShannonError, OSError, MemoryError)
+
+
+def complain(error: BaseException, subject: str | None = None) -> None:
+    """Print one line for one of the EXPECTED_ERRORS, about the file `subject` if there is one."""
+    cause = str(error) or "out of memory"
+    if isinstance(error, OSError) and error.strerror:
+        subject, cause = error.filename or subject, error.strerror
+    click.echo(printable(f"Error: {subject}: {cause}" if subject else f"Error: {cause}"), err=True)
+
+
+def _stop(number: int, _: object) -> NoReturn:
+    raise _Stopped(number)
+
+
+class _Stopped(BaseException):
+    """A signal, as an exception, so that partial files are removed on the way out."""
+
+
+def run(command: click.Command, name: str, usage_status: int = 2) -> NoReturn:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here needs BLAS, whose threads slow NumPy's import
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    for number in (getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _stop)
+    try:
+        sys.exit(command.main(prog_name=name, standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(usage_status)
+    except click.ClickException as error:
+        complain(ShannonError(" ".join(error.format_message().split())))
+        sys.exit(usage_status)
+    except EXPECTED_ERRORS as error:
+        complain(error)
+        sys.exit(1)
+    except _Stopped as stopped:  # die of the signal, as the shell expects, without waiting for threads in a kernel
+        signal.signal(stopped.args[0], signal.SIG_DFL)
+        signal.raise_signal(stopped.args[0])
+        os._exit(1)

@@ -1,0 +1,1 @@
+"""Coders turn a model's code lengths into real bits."""

@@ -1,0 +1,10 @@
+"""What a method tells the ledger about a block that it has coded."""
+
+from typing import NamedTuple
+
+
+class Account(NamedTuple):
+    model_bytes: int  # stored tables
+    framing_bytes: int  # parameters and the lengths of streams; the rest of the block is payload
+    ideal_bits: float  # the sum of -log2 Q(symbol), for Q the block's own counts or what an adaptive model predicted
+    table_bits: float  # the same sum under the integer table or the code lengths that the coder was given

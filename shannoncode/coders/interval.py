@@ -1,0 +1,127 @@
+"""Arithmetic coding: a message is an interval, as wide as the message is probable.
+
+Each symbol narrows [low, low + width) to its share. The leading bytes of low settle as the interval shrinks,
+so they move out and the interval is scaled back up: only a window of 55 bits is ever worked on.
+
+These are the steps of every arithmetic coder here, whatever its model. A coder is the triple
+(low, width, position). The encoder and the decoder narrow alike, because the decoder measures its low
+from the message's own number: there, low <= 0 < low + width.
+"""
+
+from shannoncode.jit.scalars import I64, U8, divide, leading_zeros, rarely, shift_right, swap_bytes, where
+from shannoncode.jit.spans import Out, Span, read, write
+
+Coder = tuple[int, int, int]
+
+# Above the window, the encoder's low holds the last byte out, which a carry may yet change, and the sign bit,
+# which catches a carry that runs further.
+WINDOW = 55
+FULL_WIDTH = (1 << WINDOW) - 1
+BELOW_SIGN = (1 << 63) - 1
+SLACK = 8  # the encoder writes whole words, so it needs this many bytes beyond what it keeps
+
+BIT_PRECISION = 16
+# Binary decisions shrink the interval slowly, so they rescale it only when it is narrower than this.
+NARROWEST = 1 << 32
+
+
+def narrow(low: int, width: int, start: int, frequency: int, precision: int) -> tuple[int, int]:
+    """Keep the share [start, start + frequency) / 2**precision of the interval.
+
+    width >= 2**47 after rescaling, so up to a precision of 32 a frequency of 1 still gets a fair share.
+    """
+    step = width >> precision
+    return low + step * start, step * frequency
+
+
+def _spare_bits(width: int) -> int:
+    """The whole bytes by which width can grow within the window, as bits."""
+    return (leading_zeros(width) - (64 - WINDOW)) & 56
+
+
+def start_encoding(out: Span[U8], at: int) -> Coder:
+    """A coder that writes from out[at] on. at >= 1: the byte before is read and written back as it was."""
+    return out[at - 1] << WINDOW, FULL_WIDTH, at - 1
+
+
+def shift_out(out: Out[U8], low: int, width: int, position: int) -> Coder:
+    """Rescale the encoder. Once out is full it writes nonsense within it, and finish_encoding says so."""
+    at = min(position, len(out) - SLACK)
+    if rarely(low < 0):
+        for earlier in range(at - 1, -1, -1):
+            out[earlier] += 1
+            if out[earlier]:
+                break
+    write(out, at, I64, swap_bytes(low << 1))
+    bits = _spare_bits(width)
+    return (low << bits) & BELOW_SIGN, width << bits, position + (bits >> 3)
+
+
+def encode_share(out: Out[U8], coder: Coder, start: int, frequency: int, precision: int) -> Coder:
+    low, width = narrow(coder[0], coder[1], start, frequency, precision)
+    return shift_out(out, low, width, coder[2])
+
+
+def finish_encoding(out: Out[U8], coder: Coder) -> int:
+    """End with the fewest bytes that stay in the interval whatever follows them. Give the end, or -1 if out is full."""
+    low, width, position = shift_out(out, coder[0], coder[1], coder[2])
+    kept, unit = 1, 1 << (WINDOW - 8)
+    if (-low & (unit - 1)) + unit > width:
+        kept, unit = 2, unit >> 8
+    shift_out(out, low + (-low & (unit - 1)), FULL_WIDTH, position)
+    return position + 1 + kept if position <= len(out) - SLACK else -1
+
+
+def _upcoming(packed: Span[U8], at: int) -> int:
+    """Eight bytes as a big-endian word. Past the end there are zeros."""
+    if rarely(at > len(packed) - 8):
+        word = 0
+        for index in range(at, len(packed)):
+            word |= packed[index] << (56 - 8 * (index - at))
+        return word
+    return swap_bytes(read(packed, at, I64))
+
+
+def start_decoding(packed: Span[U8], at: int) -> Coder:
+    """A coder that reads from packed[at] on, for at >= 0."""
+    return -shift_right(_upcoming(packed, at), 64 - WINDOW), FULL_WIDTH, at + 6
+
+
+def shift_in(packed: Span[U8], low: int, width: int, position: int) -> Coder:
+    """Rescale the decoder. The window ends one bit short of a byte, so reading starts at that byte's last bit."""
+    bits = _spare_bits(width)
+    fresh = shift_right((_upcoming(packed, position) << 7 >> 1) & BELOW_SIGN, 63 - bits)
+    return (low << bits) - fresh, width << bits, position + (bits >> 3)
+
+
+def quantile(coder: Coder, precision: int) -> int:
+    """Where the message lies in the interval, in [0, 2**precision) even if it is damaged."""
+    return min(divide(-coder[0] & BELOW_SIGN, coder[1] >> precision), (1 << precision) - 1)
+
+
+def decode_share(packed: Span[U8], coder: Coder, start: int, frequency: int, precision: int) -> Coder:
+    """Step past the symbol whose share holds the quantile. frequency >= 1."""
+    low, width = narrow(coder[0], coder[1], start, frequency, precision)
+    return shift_in(packed, low, width, coder[2])
+
+
+def code_bit(stream: Out[U8], coder: Coder, chance: int, bit: int, decoding: bool) -> tuple[Coder, int]:
+    """Encode the bit, or decode one in its place, so that an adaptive model is written once for both ways.
+
+    A 1 has the probability chance / 2**16, for 0 < chance < 2**16. Decoding never writes to the stream.
+    The interval may be left narrow: rescale() before coding a share of more than 16 bits' precision.
+    """
+    low, width, position = coder
+    _, ones = narrow(low, width, 0, chance, BIT_PRECISION)
+    if decoding:
+        bit = int(low + ones > 0)
+    low, width = where(bit, low, low + ones), where(bit, ones, width - ones)
+    if rarely(width < NARROWEST):
+        return rescale(stream, (low, width, position), decoding), bit
+    return (low, width, position), bit
+
+
+def rescale(stream: Out[U8], coder: Coder, decoding: bool) -> Coder:
+    if decoding:
+        return shift_in(stream, coder[0], coder[1], coder[2])
+    return shift_out(stream, coder[0], coder[1], coder[2])

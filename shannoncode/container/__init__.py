@@ -1,0 +1,1 @@
+"""The .shz format: frames, blocks, incremental objects and files."""

@@ -1,0 +1,1 @@
+"""shannoncode inside numcodecs, Zarr, fsspec and Dask."""

@@ -1,0 +1,178 @@
+"""Code for the parts of jit.vectors that need to know the instruction set. Each has a portable form too."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+
+from shannoncode.jit import scalars, vectors
+from shannoncode.jit.compiler.registry import (
+    I8,
+    I16,
+    I32,
+    I64,
+    TARGET,
+    Call,
+    VectorType,
+    call,
+    constant_bytes,
+    held_as,
+    pick,
+    primitive,
+    returns,
+)
+from shannoncode.jit.compiler.spans import address
+from shannoncode.jit.compiler.vectors import operands, same, wide_product
+
+_BYTES, _HALVES, _WORDS = ir.VectorType(I8, 16), ir.VectorType(I16, 16), ir.VectorType(I32, 16)
+_NOTHING = 0x80  # the index that picks a zero byte
+
+
+def _split(builder: Any, vector: Any, count: int) -> list[Any]:
+    return [pick(builder, vector, vector, range(at, at + count)) for at in range(0, vector.type.count, count)]
+
+
+def _join(builder: Any, parts: list[Any]) -> Any:
+    while len(parts) > 1:
+        parts = [pick(builder, a, b, range(2 * a.type.count)) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+    return parts[0]
+
+
+def _native(builder: Any, names: dict[str, str], result: Any, *values: Any) -> Any:
+    """Run the widest of the named instructions that the CPU has over each part of the values, or give None."""
+    element = values[0].type.element
+    for feature, bits in (("avx512bw", 512), ("avx2", 256), ("ssse3", 128), ("neon", 128)):
+        count = bits // element.width
+        if feature in names and TARGET.get().has(feature) and values[0].type.count % count == 0:
+            kind = ir.VectorType(result, bits // result.width)
+            parts = zip(*(_split(builder, value, count) for value in values), strict=True)
+            return _join(builder, [call(builder, f"llvm.{names[feature]}", kind, *part) for part in parts])
+    return None
+
+
+@primitive(vectors.multiply_rounding, same)
+def _multiply_rounding(c: Call) -> Any:
+    names = {
+        "avx512bw": "x86.avx512.pmul.hr.sw.512",
+        "avx2": "x86.avx2.pmul.hr.sw",
+        "ssse3": "x86.ssse3.pmul.hr.sw.128",
+        "neon": "aarch64.neon.sqrdmulh.v8i16",
+    }
+    if native := _native(c.builder, names, I16, *operands(c)):
+        return native
+    product = wide_product(c)
+    rounded = c.builder.ashr(c.builder.add(product, product.type(1 << 14)), product.type(15))
+    return c.builder.trunc(rounded, c.result.held_as)
+
+
+@primitive(vectors.multiply_add_pairs, lambda a, _: VectorType(scalars.I32, a.count // 2))
+def _multiply_add_pairs(c: Call) -> Any:
+    names = {"avx512bw": "x86.avx512.pmaddw.d.512", "avx2": "x86.avx2.pmadd.wd", "ssse3": "x86.sse2.pmadd.wd"}
+    if native := _native(c.builder, names, I32, *c.values):
+        return native
+    product = wide_product(c)
+    return c.builder.add(*(pick(c.builder, product, product, range(odd, product.type.count, 2)) for odd in (0, 1)))
+
+
+def _shuffle_bytes(builder: Any, tables: Any, indexes: Any) -> Any:
+    """Each 16 indexes pick from the 16 bytes of tables beside them."""
+    names = {
+        "avx512bw": "x86.avx512.pshuf.b.512",
+        "avx2": "x86.avx2.pshuf.b",
+        "ssse3": "x86.ssse3.pshuf.b.128",
+        "neon": "aarch64.neon.tbl1.v16i8",
+    }
+    if native := _native(builder, names, I8, tables, indexes):
+        return native
+    picked = zeros = indexes.type(None)
+    for lane in range(indexes.type.count):
+        index = builder.and_(builder.extract_element(indexes, I32(lane)), I8(15))
+        picked = builder.insert_element(
+            picked, builder.extract_element(tables, builder.add(index, I8(lane & ~15))), I32(lane)
+        )
+    return builder.select(builder.icmp_signed("<", indexes, zeros), zeros, picked)
+
+
+@primitive(vectors.pick_bytes, lambda _, indexes: indexes)
+def _pick_bytes(c: Call) -> Any:
+    tables = pick(c.builder, c.values[0], c.values[0], [lane % 16 for lane in range(c.result.count)])
+    return _shuffle_bytes(c.builder, tables, c.values[1])
+
+
+@primitive(vectors.lookup, lambda table, indexes: VectorType(table.element, indexes.count))
+def _lookup(c: Call) -> Any:
+    """Plain loads beat the gather instruction, and fetching the indexes back from memory beats extracting them."""
+    builder, element = c.builder, c.result.element
+    with builder.goto_entry_block():
+        spilled = builder.alloca(c.kinds[1].held_as)
+    builder.store(c.values[1], spilled)
+    indexes = builder.bitcast(spilled, held_as(c.kinds[1].element).as_pointer())
+    result = c.result.held_as(None)
+    for lane in range(c.result.count):
+        index = builder.load_atomic(builder.gep(indexes, [I32(lane)]), "monotonic", c.kinds[1].element.bits // 8)
+        value = builder.load(address(c, builder.zext(index, I64), held_as(element), element.bits), align=1)
+        result = builder.insert_element(result, value, I32(lane))
+    return result
+
+
+def _selected(mask: int) -> list[int]:
+    return [lane for lane in range(8) if mask >> lane & 1]
+
+
+def _packing(mask: int) -> bytes:
+    return bytes(2 * lane + byte for lane in _selected(mask) for byte in (0, 1)).ljust(16, bytes([_NOTHING]))
+
+
+def _unpacking(mask: int) -> bytes:
+    """From 16 bytes, repeated, to eight 32-bit lanes."""
+    indexes = bytearray([_NOTHING] * 32)
+    for rank, lane in enumerate(_selected(mask)):
+        indexes[4 * lane : 4 * lane + 2] = 2 * rank, 2 * rank + 1
+    return bytes(indexes)
+
+
+def _mask_bits(builder: Any, mask: Any) -> Any:
+    return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), I64)
+
+
+def _bytes_selected(builder: Any, bits: Any) -> Any:
+    return builder.shl(builder.ctpop(bits), I64(1))
+
+
+def _indexes_for(builder: Any, rule: Any, bits: Any) -> Any:
+    kind = ir.VectorType(I8, len(rule(0)))
+    table = constant_bytes(builder.module, b"".join(map(rule, range(256))))
+    return builder.load(builder.gep(builder.bitcast(table, kind.as_pointer()), [bits]))
+
+
+@primitive(vectors.store_selected, returns(types.int64))
+def _store_selected(c: Call) -> Any:
+    builder, at, (_, _, vector, mask) = c.builder, c.number(1), c.values
+    if TARGET.get().has("avx512f"):
+        packed = call(builder, "llvm.experimental.vector.compress.v16i32", _WORDS, vector, mask, _WORDS(None))
+        builder.store(builder.trunc(packed, _HALVES), address(c, at, _HALVES, 256), align=1)
+        return _bytes_selected(builder, _mask_bits(builder, mask))
+    written = I64(0)
+    for half, selected in zip(
+        _split(builder, builder.trunc(vector, _HALVES), 8), _split(builder, mask, 8), strict=True
+    ):
+        bits = _mask_bits(builder, selected)
+        packed = _shuffle_bytes(builder, builder.bitcast(half, _BYTES), _indexes_for(builder, _packing, bits))
+        builder.store(packed, address(c, builder.add(at, written), _BYTES, 128), align=1)
+        written = builder.add(written, _bytes_selected(builder, bits))
+    return written
+
+
+@primitive(vectors.load_selected, returns(VectorType(scalars.I32, 16)))
+def _load_selected(c: Call) -> Any:
+    builder, at, mask = c.builder, c.number(1), c.values[2]
+    if TARGET.get().has("avx512f"):
+        packed = builder.zext(builder.load(address(c, at, _HALVES, 256), align=1), _WORDS)
+        return call(builder, "llvm.x86.avx512.mask.expand.v16i32", _WORDS, packed, _WORDS(None), mask)
+    halves = []
+    for selected in _split(builder, mask, 8):
+        bits = _mask_bits(builder, selected)
+        packed = builder.load(address(c, at, _BYTES, 128), align=1)
+        halves.append(_shuffle_bytes(builder, _join(builder, [packed] * 2), _indexes_for(builder, _unpacking, bits)))
+        at = builder.add(at, _bytes_selected(builder, bits))
+    return builder.bitcast(_join(builder, halves), _WORDS)

@@ -1,0 +1,82 @@
+"""The @kernel decorator: fetch or compile a function's machine code on its first call, and link it in."""
+
+import ctypes
+import functools
+import os
+import threading
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from shannoncode.jit import cache, source
+
+Result = TypeVar("Result")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# What the entry point of a kernel calls in the interpreter.
+_INTERPRETER = ("PyArg_ParseTuple", "PyBuffer_Release", "PyEval_SaveThread", "PyEval_RestoreThread", "PyErr_SetString")
+
+_linking = threading.Lock()
+if hasattr(os, "register_at_fork"):  # a child must not inherit LLVM in the middle of a job
+    os.register_at_fork(before=_linking.acquire, after_in_parent=_linking.release, after_in_child=_linking.release)
+
+
+class Kernel(Generic[Result]):
+    """A compiled function. Its parameters are annotated Span[...], Out[...], int, bool or float."""
+
+    def __init__(self, function: Callable[..., Result]) -> None:
+        self.function = function
+        self._entry: Callable[[tuple[Any, ...]], Result] = self._link_and_call
+
+    def __call__(self, *arguments: Any) -> Result:
+        return self._entry(arguments)
+
+    def _link_and_call(self, arguments: tuple[Any, ...]) -> Result:
+        with _linking:
+            if self._entry == self._link_and_call:
+                self._library = _link(_machine_code(self.function), f"kernel{id(self)}")
+                result = {int: ctypes.c_int64, float: ctypes.c_double, None: None}[
+                    self.function.__annotations__["return"]
+                ]
+                self._entry = ctypes.PYFUNCTYPE(result, ctypes.py_object)(self._library["entry"])
+        return self._entry(arguments)
+
+
+def kernel(function: Callable[..., Result]) -> Kernel[Result]:
+    return Kernel(function)
+
+
+def outlined(function: Function) -> Function:
+    """Keep a function out of line: for a long one with many callers, or a hot loop that needs every register."""
+    function.outlined = True  # type: ignore[attr-defined]
+    return function
+
+
+def _machine_code(function: Callable[..., Any]) -> bytes:
+    from shannoncode.jit.target import chosen
+
+    name = f"{function.__name__}-{source.fingerprint(function, chosen())}"
+    code = cache.fetch(name)
+    if code is None:
+        from shannoncode.jit.compiler.build import compile_kernel
+
+        code = compile_kernel(function, chosen())
+        cache.keep(name, code)
+    return code
+
+
+@functools.cache
+def _linker() -> Any:
+    from llvmlite.binding import create_lljit_compiler
+
+    from shannoncode.jit.target import host
+
+    return create_lljit_compiler(host().machine())
+
+
+def _link(code: bytes, name: str) -> Any:
+    from llvmlite.binding import JITLibraryBuilder
+
+    library = JITLibraryBuilder().add_object_img(code).add_current_process().export_symbol("entry")
+    for symbol in (*_INTERPRETER, "PyExc_IndexError"):
+        library.import_symbol(symbol, ctypes.cast(ctypes.pythonapi[symbol], ctypes.c_void_p).value)
+    return library.link(_linker(), f"{name}.{os.urandom(4).hex()}")

@@ -1,0 +1,77 @@
+"""Memory, as a kernel sees it."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Generic, Self, TypeVar, overload
+
+from shannoncode.jit.scalars import CompiledOnly
+
+E = TypeVar("E", covariant=True)
+T = TypeVar("T")
+
+
+class Span(Generic[E]):
+    """A run of elements. From Python, pass any contiguous buffer: its bytes are taken as they are.
+
+    An index is unchecked and never counts from the end. A slice is clamped, so it cannot leave its parent.
+    """
+
+    def __len__(self) -> int:
+        raise CompiledOnly
+
+    @overload
+    def __getitem__(self: "Span[int]", at: int) -> int: ...
+    @overload
+    def __getitem__(self: "Span[float]", at: int) -> float: ...
+    @overload
+    def __getitem__(self, at: slice) -> Self: ...
+    def __getitem__(self, at: int | slice) -> Any:
+        raise CompiledOnly
+
+
+class Out(Span[E]):
+    """A span that the kernel may write. A value is cut down to the element's width."""
+
+    def __setitem__(self, at: int, value: float) -> None:
+        raise CompiledOnly
+
+
+class Table(Span[E]):
+    """Constants, computed when the kernel is compiled and stored in its code."""
+
+    def __init__(self, element: type[E], values: Callable[[], Iterable[float]]) -> None:
+        self.element, self.values = element, values
+
+
+def stack(element: type[T], count: int) -> Out[T]:
+    """Uninitialised room until the function returns. count is a literal or a global; keep to 32 kB or so."""
+    raise CompiledOnly
+
+
+def view(span: Span[Any], element: type[T]) -> Out[T]:
+    """The same bytes as other elements."""
+    raise CompiledOnly
+
+
+def read(span: Span[Any], at: int, element: type[int]) -> int:
+    """The little-endian number that starts at span[at], however it is aligned."""
+    raise CompiledOnly
+
+
+def write(span: Out[Any], at: int, element: type[int], value: int) -> None:
+    """The inverse of read."""
+    raise CompiledOnly
+
+
+def copy(target: Out[T], source: Span[T]) -> None:
+    """Copy as much of source as fits to the start of target. They may overlap."""
+    raise CompiledOnly
+
+
+def prefetch(span: Span[Any], at: int) -> None:
+    """Start fetching span[at] into the cache. Any index is safe."""
+    raise CompiledOnly
+
+
+def fill(span: Out[Any], value: float) -> None:
+    for at in range(len(span)):
+        span[at] = value

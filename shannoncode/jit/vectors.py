@@ -1,0 +1,151 @@
+"""SIMD vectors. Every operation gives the same lanes on every CPU; only its speed differs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from shannoncode.jit.scalars import CompiledOnly, Static
+from shannoncode.jit.spans import Out, Span
+
+
+class Lanes(Static):
+    """A kind of vector, such as Lanes(U32, 16). It may be wider than the CPU's registers."""
+
+    def __init__(self, element: type, count: int) -> None:
+        self.element, self.count = element, count
+
+    def __repr__(self) -> str:
+        return f"{self.element.__name__}x{self.count}"
+
+
+class Pattern(Static):
+    """The lanes that a shuffle picks."""
+
+    def __init__(self, lanes: Iterable[int]) -> None:
+        self.lanes = tuple(lanes)
+
+    def __repr__(self) -> str:
+        return f"Pattern{self.lanes}"
+
+
+class Vector:
+    """Operators work lane by lane and wrap at the element's width. So do min, max and abs.
+
+    A plain number stands for itself in every lane. A comparison gives a mask. vector[lane] is a number.
+    """
+
+    def __getitem__(self, lane: int) -> Any:
+        raise CompiledOnly
+
+    def __add__(self, other: "Vector | float") -> "Vector":
+        raise CompiledOnly
+
+    def __neg__(self) -> "Vector":
+        raise CompiledOnly
+
+    def __lt__(self, other: object) -> Any:
+        raise CompiledOnly
+
+    __sub__ = __mul__ = __truediv__ = __and__ = __or__ = __xor__ = __lshift__ = __rshift__ = __add__
+    __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rlshift__ = __rrshift__ = __add__
+    __invert__ = __abs__ = __neg__
+    __le__ = __gt__ = __ge__ = __eq__ = __ne__ = __lt__
+
+
+def load(kind: Lanes, span: Span[Any], at: int) -> Vector:
+    """The elements from span[at] on, converted to kind's."""
+    raise CompiledOnly
+
+
+def store(span: Out[Any], at: int, vector: Vector) -> None:
+    """The inverse of load."""
+    raise CompiledOnly
+
+
+def splat(kind: Lanes, value: float) -> Vector:
+    """The value in every lane."""
+    raise CompiledOnly
+
+
+def with_lane(vector: Vector, lane: int, value: float) -> Vector:
+    """The vector with one lane replaced."""
+    raise CompiledOnly
+
+
+def convert(vector: Vector, element: type) -> Vector:
+    """The same values as other elements. Integers wrap; floats round toward zero and must fit."""
+    raise CompiledOnly
+
+
+def reinterpret(vector: Vector, element: type) -> Vector:
+    """The same bytes as other elements."""
+    raise CompiledOnly
+
+
+def shuffle(first: Vector, second: Vector, pattern: Pattern) -> Vector:
+    """Pick lanes from first and second laid end to end."""
+    raise CompiledOnly
+
+
+def total(vector: Vector) -> Any:
+    """The sum of the lanes at the element's width. Halves are added until one lane is left."""
+    raise CompiledOnly
+
+
+def largest(vector: Vector) -> Any:
+    """The greatest lane."""
+    raise CompiledOnly
+
+
+def mask_bits(mask: Vector) -> int:
+    """Bit i is lane i of the mask."""
+    raise CompiledOnly
+
+
+def square_root(vector: Vector) -> Vector:
+    raise CompiledOnly
+
+
+def add_saturating(a: Vector, b: Vector | int) -> Vector:
+    raise CompiledOnly
+
+
+def subtract_saturating(a: Vector, b: Vector | int) -> Vector:
+    raise CompiledOnly
+
+
+def multiply_high(a: Vector, b: Vector | int) -> Vector:
+    """The upper half of each product."""
+    raise CompiledOnly
+
+
+def multiply_rounding(a: Vector, b: Vector | int) -> Vector:
+    """(a * b + 2**14) >> 15 for I16 lanes. No lane may be -2**15 in both."""
+    raise CompiledOnly
+
+
+def multiply_add_pairs(a: Vector, b: Vector) -> Vector:
+    """a[2i] * b[2i] + a[2i + 1] * b[2i + 1]: I16 lanes in, half as many I32 lanes out."""
+    raise CompiledOnly
+
+
+def lookup(table: Span[Any], indexes: Vector) -> Vector:
+    """table[index] in each lane."""
+    raise CompiledOnly
+
+
+def pick_bytes(table: Vector, indexes: Vector) -> Vector:
+    """table[index] in each U8 lane, from a table of 16. An index is below 16, or 128 and up to give 0."""
+    raise CompiledOnly
+
+
+def store_selected(span: Out[Any], at: int, vector: Vector, mask: Vector) -> int:
+    """Write the low 16 bits of the lanes that mask selects to the bytes from span[at] on, and say how many bytes.
+
+    For 16 lanes of 32 bits. All 32 bytes from span[at] may be overwritten.
+    """
+    raise CompiledOnly
+
+
+def load_selected(span: Span[Any], at: int, mask: Vector) -> Vector:
+    """The inverse of store_selected, as I32 lanes, with 0 in the others. All 32 bytes may be read."""
+    raise CompiledOnly

@@ -1,0 +1,1 @@
+"""Models: the Q that gives data a code length."""

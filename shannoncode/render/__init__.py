@@ -1,0 +1,1 @@
+"""Records as terminal tables, JSON, plots and HTML. Nothing else formats."""

@@ -1,0 +1,15 @@
+"""Users' text and symbols, made safe and visible."""
+
+from collections.abc import Hashable
+
+
+def printable(text: str) -> str:
+    """The text with control codes, direction marks and undecodable bytes spelled out as escapes."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def symbol_label(symbol: Hashable) -> str:
+    """A symbol as a reader can see it, a space too."""
+    if isinstance(symbol, bytes):
+        symbol = symbol.decode("ascii", "backslashreplace")
+    return printable(symbol).replace(" ", "␣") if isinstance(symbol, str) else printable(str(symbol))

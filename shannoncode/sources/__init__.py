@@ -1,0 +1,1 @@
+"""Files, text and arrays as symbols and counts."""

@@ -1,0 +1,1 @@
+"""Traces, exact-fraction coders and experiments on the coding bounds."""
