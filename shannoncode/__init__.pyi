@@ -1,0 +1,30 @@
+from . import models as models
+from .analysis.measure import measure as measure
+from .analysis.report import report as report
+from .coders.huffman_code import huffman_code as huffman_code
+from .coders.messages import decode as decode
+from .coders.messages import encode as encode
+from .coders.prefix_code import PrefixCode as PrefixCode
+from .container.files import open as open
+from .container.incremental import Compressor as Compressor
+from .container.incremental import Decompressor as Decompressor
+from .container.oneshot import compress as compress
+from .container.oneshot import decompress as decompress
+from .errors import ArgumentError as ArgumentError
+from .errors import CorruptDataError as CorruptDataError
+from .errors import MissingExtraError as MissingExtraError
+from .errors import ShannonError as ShannonError
+from .measures import Distribution as Distribution
+from .measures import binary_entropy as binary_entropy
+from .measures import conditional_entropy as conditional_entropy
+from .measures import continuous as continuous
+from .measures import cross_entropy as cross_entropy
+from .measures import entropy as entropy
+from .measures import information as information
+from .measures import information_gain as information_gain
+from .measures import joint_entropy as joint_entropy
+from .measures import kl_divergence as kl_divergence
+from .measures import losses as losses
+from .measures import mutual_information as mutual_information
+
+__version__: str
