@@ -1,0 +1,136 @@
+"""Output files that appear whole or not at all, and never at the cost of an input."""
+
+import contextlib
+import errno
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
+
+from shannoncode.errors import ArgumentError
+
+Path = str | os.PathLike[str]
+
+
+def status_of(source: Path) -> os.stat_result:
+    return os.fstat(0) if source == "-" else os.stat(source)
+
+
+def is_stream(path: Path) -> bool:
+    """Whether the path is a device or a pipe, such as /dev/null, which is written to and never replaced."""
+    if not os.path.exists(path):
+        return False
+    mode = os.stat(path).st_mode
+    return stat.S_ISCHR(mode) or stat.S_ISFIFO(mode) or (os.path.islink(path) and os.fspath(path).startswith("/dev/"))
+
+
+def refuse_to_overwrite(sources: Iterable[Path], output: os.stat_result, name: Path) -> None:
+    for source in sources:
+        with contextlib.suppress(OSError):
+            if stat.S_ISREG(output.st_mode) and os.path.samestat(status_of(source), output):
+                raise ArgumentError(f"{name} is the same file as the input {source}. Choose another output.")
+
+
+@contextlib.contextmanager
+def new_file(
+    path: Path, replace: bool = False, sources: Iterable[Path] = (), like: Path | None = None, durable: bool = False
+) -> Iterator[BinaryIO]:
+    """A file that gets its name only if the block ends without an error.
+
+    It is none of the sources and no more readable than any of them. It takes its mode, owner and times from
+    `like`. If it is durable, or replaces another, it is on the disk before it has its name.
+    """
+    sources = list(sources)
+    if os.path.exists(path):
+        refuse_to_overwrite(sources, os.stat(path), path)
+    if is_stream(path):
+        with open(path, "ab") as stream:
+            yield stream
+        return
+    replacing = os.path.lexists(path)
+    if replacing and not (os.path.isfile(path) or os.path.islink(path)):
+        raise ArgumentError(f"{path} is a folder or a disk, not a file. Choose another output.")
+    if replacing and not replace:
+        raise _exists(path)
+
+    folder = os.path.dirname(path) or os.curdir
+    draft = os.path.join(folder, f".shz-{os.urandom(8).hex()}")
+    try:
+        descriptor, nameless = _create(folder, draft, 0o600 if like else _shared_mode(sources))
+        with open(descriptor, "w+b") as file:
+            yield file
+            file.flush()
+            if like:
+                _copy_status(like, descriptor, draft)
+            if durable or replacing:
+                os.fsync(descriptor)
+            if nameless:
+                _name(descriptor, draft)
+        _publish(draft, path, replace)
+        if durable and os.name == "posix":
+            _sync_folder(folder)
+    except OSError as error:
+        if draft in (error.filename, error.filename2) or error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            error.filename = os.fspath(path)
+        raise
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(draft)
+
+
+def _exists(path: Path) -> ArgumentError:
+    return ArgumentError(f"{path} already exists. Use -f to replace it.")
+
+
+def _shared_mode(sources: list[Path]) -> int:
+    """Others may read the output only if they may read every source."""
+    files = [status for source in sources if os.path.exists(source) and stat.S_ISREG((status := os.stat(source)).st_mode)]
+    return 0o666 if all(status.st_mode & 0o044 == 0o044 for status in files) else 0o600
+
+
+def _create(folder: str, draft: str, mode: int) -> tuple[int, bool]:
+    """Where the system can, make a file without a name: then even a kill leaves nothing behind."""
+    if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
+        with contextlib.suppress(OSError):
+            return os.open(folder, os.O_TMPFILE | os.O_RDWR, mode), True
+    return os.open(draft, os.O_CREAT | os.O_EXCL | os.O_RDWR | getattr(os, "O_BINARY", 0), mode), False
+
+
+def _name(descriptor: int, draft: str) -> None:
+    # Only with a dir_fd does os.link follow the link in /proc. The path is absolute, so its value is unused.
+    os.link(f"/proc/self/fd/{descriptor}", draft, src_dir_fd=descriptor)
+
+
+def _copy_status(source: Path, descriptor: int, draft: str) -> None:
+    status = os.stat(source)
+    mode = status.st_mode & 0o777
+    if os.name == "posix":
+        for owner in (status.st_uid, -1):
+            with contextlib.suppress(OSError):
+                os.fchown(descriptor, owner, status.st_gid)
+                break
+        if os.fstat(descriptor).st_gid != status.st_gid:  # another group: both it and the rest get what both had
+            mode = mode & 0o700 | (mode & mode >> 3 & 0o007) * 0o011
+        with contextlib.suppress(OSError, AttributeError):
+            os.getxattr(source, "system.posix_acl_access")
+            mode &= 0o700  # under an access list, the mode overstates who may read
+    with contextlib.suppress(PermissionError):  # some file systems have no modes
+        os.chmod(descriptor if os.chmod in os.supports_fd else draft, mode)
+        os.utime(descriptor if os.utime in os.supports_fd else draft, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def _publish(draft: str, path: Path, replace: bool) -> None:
+    if not replace:
+        with contextlib.suppress(OSError):  # a link, unlike a rename, fails if the name was taken meanwhile
+            return os.link(draft, path)
+        if os.path.lexists(path):
+            raise _exists(path)
+    return os.replace(draft, path)
+
+
+def _sync_folder(folder: str) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

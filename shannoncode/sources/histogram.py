@@ -1,0 +1,135 @@
+"""Counting bytes. A CPU stores about one counter a cycle, so the way to go faster is to store fewer.
+
+Two bytes are counted by one increment in a table of all pairs, which is folded into 256 counts at the end.
+That suits text. Data with few distinct bytes waits on the same counter, and random data on the second-level
+cache, so both share the work with eight small tables. Where one pair dominates, it is never counted at all.
+"""
+
+from array import array
+from typing import Any
+
+from shannoncode.jit.kernel import kernel, outlined
+from shannoncode.jit.memory import scratch
+from shannoncode.jit.scalars import I32, I64, U8, U16, U32, count_ones, unrolled
+from shannoncode.jit.spans import Out, Span, fill, prefetch, read, stack, view
+from shannoncode.jit.vectors import Lanes, convert, largest, load, mask_bits, splat, store, store_selected, total
+
+U8x32, U16x16, U32x16 = Lanes(U8, 32), Lanes(U16, 16), Lanes(U32, 16)
+
+PAIRS = 1 << 16
+SINGLES = 272  # from one small table to the next: not 256, or a byte's counters would share a cache set
+TALLY_CELLS = PAIRS + 8 * SINGLES
+STRETCH = 8192  # the bytes for which one way of counting is chosen
+ROUND = 64
+AHEAD = 768
+WORTH_FOLDING = 48 << 10
+LONGEST_CALL = 1 << 28  # keeps the 32-bit tallies from wrapping, and Ctrl-C prompt
+
+
+def tallies() -> memoryview:
+    """This thread's counters. They are all zero between kernels."""
+    return scratch(4 * TALLY_CELLS, "tallies")
+
+
+def _tally(data: Span[U8], cells: Out[U32], all_pairs: bool) -> int:
+    """Tally whole rounds of data, and give the greatest byte."""
+    seen = splat(U8x32, 0)
+    for at in range(0, len(data), ROUND):
+        prefetch(data, at + AHEAD)
+        seen = max(seen, load(U8x32, data, at), load(U8x32, data, at + 32))
+        for word in unrolled(ROUND // 4):
+            four = read(data, at + 4 * word, U32)
+            cells[four & 0xFFFF] += 1
+            if all_pairs:
+                cells[four >> 16] += 1
+            else:
+                cells[PAIRS + (2 * word & 7) * SINGLES + (four >> 16 & 255)] += 1
+                cells[PAIRS + (2 * word + 1 & 7) * SINGLES + (four >> 24)] += 1
+    return int(largest(seen))
+
+
+def _tally_singles(data: Span[U8], cells: Out[U32]) -> None:
+    whole = len(data) & -8
+    for at in range(0, whole, 8):
+        for table in unrolled(8):
+            cells[PAIRS + table * SINGLES + data[at + table]] += 1
+    for at in range(whole, len(data)):
+        cells[PAIRS + data[at]] += 1
+
+
+def _tally_others(data: Span[U8], cells: Out[U32], pair: int) -> None:
+    """Sift out every pair but the one that dominates."""
+    pairs, others, size = view(data, U16), stack(U8, 8224), 0
+    for at in range(0, len(pairs), 16):
+        prefetch(pairs, at + AHEAD)
+        some = load(U16x16, pairs, at)
+        size += store_selected(others, size, convert(some, I32), some != pair)
+    _tally_singles(others[:size], cells)
+    cells[PAIRS + (pair & 255)] += (len(data) - size) >> 1
+    cells[PAIRS + (pair >> 8)] += (len(data) - size) >> 1
+
+
+def _tally_stretch(data: Span[U8], cells: Out[U32]) -> int:
+    """Choose a way of counting from the first 512 bytes. Give the greatest byte in the table of pairs."""
+    pairs, alike = view(data, U16), 0
+    for at in unrolled(8):
+        alike += count_ones(mask_bits(load(U8x32, data, 32 * at) == load(U8x32, data, 32 * at + 256)))
+    if alike > 96:
+        for candidate in range(3):
+            pair, matches = pairs[77 * candidate], 0
+            for at in unrolled(8):
+                matches += count_ones(mask_bits(load(U16x16, pairs, 32 * at) == pair))
+            if matches > 64:
+                _tally_others(data, cells, pair)
+                return 0
+    return _tally(data, cells, True) if 3 < alike < 48 else _tally(data, cells, False)
+
+
+def _fold(cells: Out[U32], greatest: int) -> None:
+    """Move each pair's count to both of its bytes."""
+    zeros = splat(U32x16, 0)
+    for second in range(greatest + 1):
+        row = zeros
+        for first in range(0, greatest + 1, 16):
+            some = load(U32x16, cells, second << 8 | first)
+            store(cells, second << 8 | first, zeros)
+            store(cells, PAIRS + first, load(U32x16, cells, PAIRS + first) + some)
+            row += some
+        cells[PAIRS + SINGLES + second] += total(row)
+
+
+@outlined
+def count_into(data: Span[U8], counts: Out[Any], cells: Out[U32]) -> None:
+    """Add the bytes of data to 256 counts, through tallies()."""
+    done = 0
+    if len(data) >= WORTH_FOLDING:
+        greatest, done = 0, len(data) & -STRETCH
+        for at in range(0, done, STRETCH):
+            greatest = max(greatest, _tally_stretch(data[at : at + STRETCH], cells))
+        _fold(cells, greatest)
+    _tally_singles(data[done:], cells)
+    for byte in range(0, 256, 16):
+        some = splat(U32x16, 0)
+        for table in unrolled(8):
+            some += load(U32x16, cells, PAIRS + table * SINGLES + byte)
+        for lane in unrolled(16):
+            counts[byte + lane] += some[lane]
+    fill(cells[PAIRS:], 0)
+
+
+@kernel
+def _count(data: Span[U8], counts: Out[I64], cells: Out[U32]) -> None:
+    count_into(data, counts, cells)
+
+
+def add_byte_counts(data: Any, counts: Any) -> None:
+    """Add the bytes of a contiguous buffer to 256 64-bit counts."""
+    flat = memoryview(data).cast("B") if len(data) else b""
+    for at in range(0, len(flat), LONGEST_CALL):
+        _count(flat[at : at + LONGEST_CALL], counts, tallies())
+
+
+def count_bytes(data: Any) -> "array[int]":
+    counts = array("q", bytes(8 * 256))
+    add_byte_counts(data, counts)
+    return counts
