@@ -1,0 +1,62 @@
+"""Bytes from wherever they are held, a bounded piece at a time."""
+
+import os
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from shannoncode.errors import ArgumentError
+
+# Any buffer, a path ("-" is standard input) or a binary file. Python 3.11 has no type for "any buffer".
+Source = Any
+
+
+def is_path(source: Source) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def name_of(source: Source) -> str:
+    """What to call the source in a result or a message."""
+    name = source if is_path(source) else getattr(source, "name", None) if hasattr(source, "read") else None
+    return os.fsdecode(name) if isinstance(name, str | os.PathLike) else "<data>"
+
+
+def bytes_of(buffer: Any) -> memoryview:
+    """A buffer's bytes in row-major order. They are copied only if they do not already lie that way."""
+    try:
+        held = memoryview(buffer)
+    except (TypeError, ValueError):
+        raise ArgumentError(f"expected bytes, a path or a binary file, not {type(buffer).__name__}.") from None
+    if held.format == "O":
+        raise ArgumentError("an array of Python objects has no bytes to read. Convert it to numbers or text.")
+    return held.cast("B") if held.c_contiguous and held.nbytes else memoryview(held.tobytes())
+
+
+def _read(file: Any, size: int) -> Iterator[memoryview]:
+    while True:
+        pieces, missing = [], size
+        while missing and (piece := file.read(missing)):  # a raw file or a socket may give less than was asked
+            if isinstance(piece, str):
+                raise ArgumentError(f"{name_of(file)} is open as text. Open it with mode 'rb'.")
+            pieces.append(piece)
+            missing -= len(piece)
+        if pieces:
+            yield memoryview(b"".join(pieces))
+        if missing:
+            return
+
+
+def chunks(source: Source, size: int) -> Iterator[memoryview]:
+    """The source's bytes in pieces of exactly `size`, but for the last. None is empty, and each may be kept."""
+    if isinstance(source, str) and source == "-":
+        if sys.stdin is None:
+            raise ArgumentError("standard input is closed. Name a file.")
+        yield from _read(sys.stdin.buffer, size)
+    elif is_path(source):
+        with open(source, "rb") as file:
+            yield from _read(file, size)
+    elif hasattr(source, "read"):
+        yield from _read(source, size)
+    else:
+        data = bytes_of(source)
+        yield from (data[at : at + size] for at in range(0, len(data), size))

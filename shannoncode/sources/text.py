@@ -1,0 +1,86 @@
+"""Bytes as characters. The same text gives the same characters in UTF-8, UTF-16 or CP949, with or without a BOM."""
+
+import codecs
+import itertools
+from collections.abc import Iterable, Iterator
+
+from shannoncode.errors import ArgumentError
+
+SAMPLE_BYTES = 1 << 18
+_POSSIBLY_CUT = 4096  # a sample this long may be the start of something longer
+# Among all of Python's code pages, the rare ones win short texts by chance. These are the ones that files come in.
+_COMMON = (
+    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
+    *("cp949", "cp932", "gb18030", "cp1252", "cp1251"),
+)
+
+
+def _whole_characters(sample: bytes) -> bytes:
+    """The sample up to a byte that starts a character in every encoding: a space, a line end or a UTF-8 lead."""
+    for starts in (range(0x21), range(0xC2, 0xF5)):
+        for at in range(len(sample) - 4 & -4, len(sample) // 2, -4):
+            if sample[at] in starts and not 0xDC <= sample[at + 1] <= 0xDF:  # not half of a UTF-16 surrogate pair
+                return sample[:at]
+    return sample
+
+
+def _detect(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=list(_COMMON), preemptive_behaviour=False).best()
+    if match is None:
+        raise ArgumentError("the bytes are not text in a common encoding. If they are text, name it with --encoding.")
+    return "utf-8-sig" if match.bom and match.encoding == "utf_8" else codecs.lookup(match.encoding).name
+
+
+def detect_encoding(sample: bytes) -> str:
+    """Python's name for the encoding of a text's first bytes, which may end inside a character."""
+    return _detect(_whole_characters(sample) if len(sample) >= _POSSIBLY_CUT else sample)
+
+
+def canonical(encoding: str) -> str:
+    try:
+        "".encode(encoding)  # unlike codecs.lookup, this refuses zlib, hex and the like
+    except (LookupError, ValueError):
+        raise ArgumentError(f"{encoding!r} is not a text encoding. Try utf-8, utf-16 or cp949.") from None
+    return codecs.lookup(encoding).name
+
+
+class Decoder:
+    """Turns the pieces of one text into characters. Afterwards, `encoding` names what they were read as."""
+
+    def __init__(self, encoding: str | None = None) -> None:
+        self.encoding = canonical(encoding or "utf-8")
+        self._settled = encoding is not None
+
+    def decode(self, pieces: Iterable[bytes | memoryview]) -> Iterator[str]:
+        decoder = codecs.getincrementaldecoder(self.encoding)()
+        offset = 0
+        for piece in itertools.chain(map(bytes, pieces), [b""]):
+            # Plain ASCII reads the same in all of them, so the choice waits for the first piece with more in it.
+            if not self._settled and (not piece.isascii() or b"\0" in piece):
+                self.encoding, self._settled = detect_encoding(_telling_part(piece)), True
+                decoder = codecs.getincrementaldecoder(self.encoding)()
+            try:
+                text = decoder.decode(piece, final=not piece)
+            except UnicodeError as error:
+                at = offset + len(piece)
+                if isinstance(error, UnicodeDecodeError):
+                    at -= len(error.object) - error.start
+                raise ArgumentError(
+                    f"the text is not valid {self.encoding} at byte {at:,}. Name its encoding with --encoding."
+                ) from None
+            yield text if offset else text.removeprefix("\ufeff")
+            offset += len(piece)
+
+
+def _telling_part(piece: bytes) -> bytes:
+    """A sample that starts shortly before the first byte outside ASCII."""
+    step = SAMPLE_BYTES // 2
+    start = next((at for at in range(0, len(piece), step) if not piece[at : at + step].isascii()), 0)
+    return piece[start : start + SAMPLE_BYTES]
+
+
+def decode(data: bytes, encoding: str | None = None) -> str:
+    """The characters of a whole text, without its BOM."""
+    return "".join(Decoder(encoding).decode([data] if data else []))
