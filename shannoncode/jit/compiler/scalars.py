@@ -43,9 +43,15 @@ def mark_unrolled_loops(module: Any) -> None:
     for function in module.functions:
         for entry in function.blocks:
             if getattr(entry, "starts_unrolled_loop", False):
-                head = entry.terminator.operands[0]
+                head = _successors(entry)[0]
+                while "." in head.name:  # Numba names the blocks within one of its own "B12.if" and the like
+                    entry, head = head, _successors(head)[0]
                 loop = module.add_metadata([I32(len(module.metadata))])
                 loop.operands = (loop, module.add_metadata([ir.MetaDataString(module, "llvm.loop.unroll.full")]))
                 for block in function.blocks:
-                    if block is not entry and any(operand is head for operand in block.terminator.operands):
+                    if block is not entry and head in _successors(block):
                         block.terminator.set_metadata("llvm.loop", loop)
+
+
+def _successors(block: Any) -> list[Any]:
+    return [operand for operand in block.terminator.operands if isinstance(operand, ir.Block)]
