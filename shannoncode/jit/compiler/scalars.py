@@ -41,17 +41,16 @@ def _unrolled(c: Call) -> Any:
 def mark_unrolled_loops(module: Any) -> None:
     """Ask LLVM to unroll them. The request goes on the jumps back to the loop's head, which exist only now."""
     for function in module.functions:
-        for entry in function.blocks:
-            if getattr(entry, "starts_unrolled_loop", False):
-                head = _successors(entry)[0]
-                while "." in head.name:  # Numba names the blocks within one of its own "B12.if" and the like
-                    entry, head = head, _successors(head)[0]
-                loop = module.add_metadata([I32(len(module.metadata))])
-                loop.operands = (loop, module.add_metadata([ir.MetaDataString(module, "llvm.loop.unroll.full")]))
-                for block in function.blocks:
-                    if block is not entry and head in _successors(block):
-                        block.terminator.set_metadata("llvm.loop", loop)
+        jumps = [(block, to) for block in function.blocks for to in block.terminator.operands if isinstance(to, ir.Block)]
+        for start in [_origin(block) for block in function.blocks if hasattr(block, "starts_unrolled_loop")]:
+            head = next(to for block, to in jumps if _origin(block) == start != _origin(to))
+            loop = module.add_metadata([I32(len(module.metadata))])
+            loop.operands = (loop, module.add_metadata([ir.MetaDataString(module, "llvm.loop.unroll.full")]))
+            for block, to in jumps:
+                if to is head and _origin(block) != start:
+                    block.terminator.set_metadata("llvm.loop", loop)
 
 
-def _successors(block: Any) -> list[Any]:
-    return [operand for operand in block.terminator.operands if isinstance(operand, ir.Block)]
+def _origin(block: Any) -> str:
+    """Numba's block B12 becomes the blocks B12, B12.if, B12.endif and so on."""
+    return str(block.name.partition(".")[0])
