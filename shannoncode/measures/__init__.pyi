@@ -1,0 +1,14 @@
+from . import continuous as continuous
+from . import losses as losses
+from .counts import entropy_of_counts as entropy_of_counts
+from .discrete import binary_entropy as binary_entropy
+from .discrete import cross_entropy as cross_entropy
+from .discrete import entropy as entropy
+from .discrete import information as information
+from .discrete import kl_divergence as kl_divergence
+from .distribution import Distribution as Distribution
+from .joint import conditional_entropy as conditional_entropy
+from .joint import information_gain as information_gain
+from .joint import joint_entropy as joint_entropy
+from .joint import mutual_information as mutual_information
+from .units import unit_name as unit_name

@@ -1,0 +1,104 @@
+"""The measures on arrays of any dtype and layout: checked, laid out as rows of doubles, and summed row by row."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shannoncode.errors import ArgumentError
+from shannoncode.measures.checks import WAYS_OUT, checked_probabilities, rounding_allowance
+from shannoncode.measures.units import BITS_PER_NAT
+
+Floats = NDArray[np.float64]
+
+_MOST_WITHOUT_A_KERNEL = 256  # values; Python sums these in less time than a kernel takes to load
+
+
+def numbers(values: Any, name: str) -> NDArray[Any]:
+    """The values as an array of real numbers, in the precision that they came in."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "O" and not any(isinstance(value, str | bytes) for value in array.flat):
+            array = array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ArgumentError(f"{name} must be numbers, in rows of equal length: {error}") from error
+    if array.dtype.kind not in "biuf":
+        raise ArgumentError(f"{name} must be real numbers, but holds {array.dtype.name} values.")
+    return array
+
+
+def require_all(allowed: Any, values: NDArray[Any], name: str, need: str) -> None:
+    """Name the first of the values that is not allowed."""
+    if not np.all(allowed):
+        place = np.unravel_index(np.argmin(allowed), np.shape(allowed))
+        index = f"[{', '.join(map(str, place))}]" if place else ""
+        raise ArgumentError(f"{name}{index} is {values[place]}, but must be {need}.")
+
+
+def each_probability(values: Any, name: str, hint: str = "") -> Floats:
+    array = numbers(values, name).astype(np.float64, copy=False)
+    require_all((array >= 0) & (array <= 1), array, name, f"a probability from 0 to 1{hint}")
+    return array
+
+
+def allowance_for(array: NDArray[Any], width: int) -> float:
+    return rounding_allowance(width, half_precision=array.dtype.kind == "f" and array.itemsize == 2)
+
+
+def row_name(name: str, row: int, shape: tuple[int, ...]) -> str:
+    return f"{name} (distribution {', '.join(map(str, np.unravel_index(row, shape)))})" if shape else name
+
+
+def information_bits(p: Any) -> Any:
+    with np.errstate(divide="ignore"):
+        return 0.0 - np.log2(each_probability(p, "p"))
+
+
+def binary_entropy_bits(p: Any) -> Any:
+    heads = each_probability(p, "p")
+    rare = np.minimum(heads, 1 - heads)
+    return 0.0 - rare * np.log2(np.where(rare > 0, rare, 1)) - (1 - rare) * np.log1p(-rare) * BITS_PER_NAT
+
+
+def _symbols_last(arrays: list[NDArray[Any]], axis: int | None) -> list[NDArray[Any]]:
+    """One shape for all. Beside a larger array, a 1-D array is one distribution, whatever the axis."""
+    shapes = " and ".join(str(array.shape) for array in arrays)
+    dimensions = max(array.ndim for array in arrays)
+    if not all(array.ndim for array in arrays):
+        raise ArgumentError(f"one number is not a distribution. Give a probability for each symbol. {WAYS_OUT}")
+    if axis is None:
+        moved = [array.reshape(-1) for array in arrays] if arrays[0].shape == arrays[-1].shape else None
+    elif isinstance(axis, int | np.integer) and -dimensions <= axis < dimensions:
+        padded = (array[(np.newaxis,) * (dimensions - array.ndim)] if array.ndim > 1 else array for array in arrays)
+        moved = [np.moveaxis(array, axis, -1) if array.ndim > 1 else array for array in padded]
+    else:
+        raise ArgumentError(f"axis is {axis!r}, which an array of shape {shapes} does not have.")
+    if moved is not None and moved[0].shape[-1] == moved[-1].shape[-1]:
+        try:
+            return list(np.broadcast_arrays(*moved))
+        except ValueError:
+            pass
+    raise ArgumentError(f"p and q have shapes {shapes}, which do not match. Give one probability for each symbol.")
+
+
+def measure_along(measure: Callable[..., float], axis: int | None, **named: Any) -> Any:
+    """One of the sums in terms.py, for each distribution along the axis: a float for one, else an array."""
+    arrays = _symbols_last([numbers(values, name) for name, values in named.items()], axis)
+    shape, width = arrays[0].shape[:-1], arrays[0].shape[-1]
+    bits = np.zeros(math.prod(shape))
+    allowances = [allowance_for(array, width) for array in arrays]
+    tables = [np.require(array, np.float64, "CA").reshape(len(bits), width) for array in arrays]
+    done = 0
+    if tables[0].size > _MOST_WITHOUT_A_KERNEL:
+        from shannoncode.measures.kernels import KERNELS
+
+        done = KERNELS[measure](tables[0], tables[-1], bits, allowances[0], allowances[-1])
+    for row in range(done, len(bits)):  # a kernel stops at a row that is not a distribution, and the check says why
+        rows = (
+            checked_probabilities(range(width), table[row].tolist(), row_name(name, row, shape), allowance)
+            for name, table, allowance in zip(named, tables, allowances, strict=True)
+        )
+        bits[row] = measure(*rows)
+    return bits.reshape(shape) if shape else float(bits[0])

@@ -1,0 +1,65 @@
+"""Observations of any kind as categories. Every missing value (None, NaN, NaT, pandas.NA) falls in the same one."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shannoncode.errors import ArgumentError
+
+Codes = NDArray[np.int64]
+
+
+def _is_missing(value: Any) -> bool:
+    try:
+        return value is None or bool(value != value)
+    except TypeError:  # pandas.NA will not say whether it equals itself
+        return True
+
+
+def count_values(samples: Any) -> dict[Any, int]:
+    """How often each value of an array occurs."""
+    array = np.asarray(samples)
+    if array.dtype.kind != "O":
+        values, counts = np.unique(array, return_counts=True)
+        return dict(zip(values.tolist(), counts.tolist(), strict=True))
+    merged: Counter[Any] = Counter()
+    for value, count in Counter(array.flat).items():
+        merged[None if _is_missing(value) else value] += count
+    return merged
+
+
+def _codes_of_objects(values: Any, name: str) -> Codes:
+    try:
+        values = list(values)
+        codes = dict.fromkeys(values, 0)
+    except TypeError as error:
+        raise ArgumentError(f"{name} must be a sequence of hashable values, such as tuples: {error}.") from error
+    for code, value in enumerate(codes, start=1):
+        codes[value] = 0 if _is_missing(value) else code
+    return np.fromiter(map(codes.__getitem__, values), np.int64, len(values))
+
+
+def _renumbered(values: NDArray[Any]) -> Codes:
+    """Codes no greater than the number of values. Whole numbers in a narrow range need no sorting."""
+    if values.dtype.kind in "iu" and len(values) and int(values.max()) - int(values.min()) <= len(values):
+        return np.subtract(values, values.min(), dtype=np.int64, casting="unsafe")
+    return np.unique(values, return_inverse=True)[1].astype(np.int64, copy=False)
+
+
+def category_codes(values: Any, name: str) -> Codes:
+    """One small whole number for each observation, equal where the observations are."""
+    if getattr(values, "ndim", 1) != 1:
+        raise ArgumentError(f"{name} has shape {values.shape}, but must be one column, with a value for each row.")
+    if hasattr(values, "factorize"):  # pandas gives −1 for whatever it holds to be missing
+        return np.asarray(values.factorize()[0], np.int64) + 1
+    if hasattr(values, "__array__") and (array := np.asarray(values)).dtype.kind != "O":
+        codes = _renumbered(array)
+        return np.where(values.mask, 0, codes + 1) if np.ma.is_masked(values) else codes
+    return _codes_of_objects(values, name)
+
+
+def paired(first: Codes, second: Codes) -> Codes:
+    """Codes for the pairs."""
+    return _renumbered(first * (second.max(initial=0) + 1) + second)

@@ -1,0 +1,46 @@
+"""The entropy of a histogram. Counts know the share that is left over exactly, which probabilities near 1 forget."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from shannoncode.errors import ArgumentError
+from shannoncode.measures.units import BITS_PER_NAT, bits_per_unit
+
+
+def _bits(count: float, total: float) -> float:
+    """One symbol's part of the entropy."""
+    share = count / total
+    if share > 0.5:
+        return -share * math.log1p((count - total) / total) * BITS_PER_NAT
+    return -share * math.log2(share) if share else 0.0
+
+
+def _refusal() -> ArgumentError:
+    return ArgumentError("a count is negative, infinite or NaN. Give how often each symbol occurs.")
+
+
+def _bits_of_array(counts: Any) -> float:
+    import numpy as np
+
+    counts = np.asarray(counts)
+    counts = counts[counts != 0].astype(np.float64)
+    if not counts.size:
+        return 0.0
+    total, commonest = float(counts.sum()), counts.argmax()
+    if not (counts.min() > 0 and total < math.inf):
+        raise _refusal()
+    shares = counts / total
+    shares[commonest] = 1  # adds nothing below: only this share can be near 1, so it is taken apart
+    return _bits(float(counts[commonest]), total) - float((shares * np.log2(shares)).sum())
+
+
+def entropy_of_counts(counts: Any, base: float = 2) -> float:
+    """The entropy per symbol of data with these counts: a sequence, an array or a mapping. No data gives 0."""
+    if hasattr(counts, "__array__"):
+        return _bits_of_array(counts) / bits_per_unit(base)
+    seen = [count for count in (counts.values() if isinstance(counts, Mapping) else counts) if count]
+    total = sum(seen)
+    if not (min(seen, default=0) >= 0 and total < math.inf):
+        raise _refusal()
+    return math.fsum([_bits(count, total) for count in seen]) / bits_per_unit(base) + 0.0  # + 0.0 turns −0.0 to 0.0

@@ -1,0 +1,118 @@
+"""Information, entropy, cross-entropy and KL divergence.
+
+An ideal code for a model Q spends −log Q(x) on symbol x. If symbols really come from P, it spends H(P, Q) on average,
+the cross-entropy. The least that can be is H(P), the entropy, when Q is P; the excess is KL(P‖Q).
+
+A distribution is a mapping, a sequence or an array. An array holds one along `axis`, or a single one for axis=None.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from shannoncode.errors import ArgumentError
+from shannoncode.measures import terms
+from shannoncode.measures.checks import as_number, checked_probabilities, labelled
+from shannoncode.measures.counts import entropy_of_counts
+from shannoncode.measures.distribution import Distribution
+from shannoncode.measures.units import BITS_PER_NAT, bits_per_unit
+
+_LONGEST_PLAIN_LIST = 1024  # a longer list of floats is worth NumPy's import
+
+
+def _is_array(values: Any, axis: int | None) -> bool:
+    if isinstance(values, list | tuple) and values:
+        first = values[0]
+        nested = isinstance(first, list | tuple) or getattr(first, "ndim", 0) > 0
+        return nested or axis not in (-1, 0, None) or (len(values) > _LONGEST_PLAIN_LIST and isinstance(first, float))
+    return hasattr(values, "__array__")
+
+
+def _table(values: Any, name: str) -> Mapping[Any, Any]:
+    if isinstance(values, Distribution):
+        return values
+    symbols, values = labelled(values, name)
+    return dict(zip(symbols, checked_probabilities(symbols, values, name), strict=True))
+
+
+def _labels_differ(p: Any, q: Any) -> bool:
+    """Whether these are two pandas objects that cannot be matched by position."""
+    labels = zip(getattr(p, "axes", ())[::-1], getattr(q, "axes", ())[::-1], strict=False)
+    return not all(ours.equals(theirs) for ours, theirs in labels)
+
+
+def _compare(measure: Callable[..., float], p: Any, q: Any, axis: int | None) -> Any:
+    by_symbol = isinstance(p, Mapping) or isinstance(q, Mapping)
+    if _labels_differ(p, q):
+        if p.ndim > 1 or q.ndim > 1:
+            raise ArgumentError("p and q have different labels. Line them up first, with p.align(q, fill_value=0).")
+    elif not by_symbol and (_is_array(p, axis) or _is_array(q, axis)):
+        from shannoncode.measures.arrays import measure_along
+
+        return measure_along(measure, axis, p=p, q=q)
+    ours, theirs = _table(p, "p"), _table(q, "q")
+    if not (hasattr(p, "items") and hasattr(q, "items")):
+        positions, symbols = (theirs, ours) if hasattr(p, "items") else (ours, theirs)
+        if by_symbol and not symbols.keys() <= positions.keys():
+            raise ArgumentError("of p and q, one has symbols and one only positions. Give both as mappings.")
+        if not by_symbol and len(ours) != len(theirs):
+            raise ArgumentError(f"p has {len(ours)} probabilities and q has {len(theirs)}. Give one for each symbol.")
+    union = {**dict.fromkeys(ours), **dict.fromkeys(theirs)}
+    return (
+        measure([ours.get(symbol, 0) for symbol in union], [theirs.get(symbol, 0) for symbol in union]) if ours else 0.0
+    )
+
+
+def entropy(p: Any, base: float = 2, axis: int | None = -1) -> Any:
+    """H(P) = −Σ p·log p: the least average code length for independent symbols from P."""
+    if isinstance(p, Distribution):
+        return entropy_of_counts(p.weights, base)
+    if _is_array(p, axis):
+        from shannoncode.measures.arrays import measure_along
+
+        return measure_along(terms.entropy_bits, axis, p=p) / bits_per_unit(base)
+    return terms.entropy_bits(checked_probabilities(*labelled(p, "p"), "p")) / bits_per_unit(base)
+
+
+def cross_entropy(p: Any, q: Any, base: float = 2, axis: int | None = -1) -> Any:
+    """H(P, Q) = −Σ p·log q: the average length of symbols from P in a code made for Q. Mappings match by symbol."""
+    return _compare(terms.cross_entropy_bits, p, q, axis) / bits_per_unit(base)
+
+
+def kl_divergence(p: Any, q: Any, base: float = 2, axis: int | None = -1) -> Any:
+    """KL(P‖Q) = H(P, Q) − H(P): what the wrong model costs. It is infinite if Q rules out a symbol that P allows."""
+    return _compare(terms.kl_bits, p, q, axis) / bits_per_unit(base)
+
+
+def _each(function: Callable[[Any], float], p: Any, unit: float) -> Any:
+    """A function of one probability, for a number or for each value of a mapping, a list or a tuple."""
+    if isinstance(p, Mapping):
+        return {symbol: _each(function, value, unit) for symbol, value in p.items()}
+    if isinstance(p, list | tuple):
+        return [_each(function, value, unit) for value in p]
+    if not 0 <= (probability := as_number(p)) <= 1:
+        raise ArgumentError(f"p is {p!r}, but a probability is a number from 0 to 1.")
+    return function(probability) / unit + 0.0  # + 0.0 turns −0.0 to 0.0
+
+
+def information(p: Any, base: float = 2) -> Any:
+    """−log p: the ideal code length of an outcome of probability p. Containers are taken value by value."""
+    if hasattr(p, "__array__"):
+        from shannoncode.measures.arrays import information_bits
+
+        return information_bits(p) / bits_per_unit(base)
+    return _each(lambda one: -terms.log2(one) if one else math.inf, p, bits_per_unit(base))
+
+
+def _binary_entropy_bits(p: Any) -> float:
+    rare = min(p, 1 - p)
+    return float(-rare * terms.log2(rare) - (1 - rare) * math.log1p(-rare) * BITS_PER_NAT) if rare else 0.0
+
+
+def binary_entropy(p: Any, base: float = 2) -> Any:
+    """The entropy of a coin that lands heads with probability p. Containers are taken value by value."""
+    if hasattr(p, "__array__"):
+        from shannoncode.measures.arrays import binary_entropy_bits
+
+        return binary_entropy_bits(p) / bits_per_unit(base)
+    return _each(_binary_entropy_bits, p, bits_per_unit(base))

@@ -1,0 +1,86 @@
+"""A distribution: symbols, each with a probability, that sum to 1."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from fractions import Fraction
+from types import MappingProxyType
+from typing import Any, Self
+
+from shannoncode.errors import ArgumentError
+from shannoncode.measures.checks import Weight, checked_probabilities, checked_weights, labelled, rounding_allowance
+from shannoncode.records import Record
+
+
+class Distribution(Mapping[Any, Weight], Record):
+    """A read-only mapping from symbol to probability, in the order given.
+
+    Fractions and whole-number counts give exact Fractions; floats give floats. The symbols of a sequence are its
+    positions. The distribution of no data is empty, and its entropy is 0.
+    """
+
+    _weights: dict[Any, Weight]
+    _total: Weight  # a float, unless every weight is exact
+
+    def __init__(self, probabilities: Mapping[Any, Any] | Iterable[Any]) -> None:
+        symbols, values = labelled(probabilities, "the distribution")
+        half_precision = str(getattr(probabilities, "dtype", "")).endswith("float16")
+        allowance = rounding_allowance(len(values), half_precision=True) if half_precision else None
+        values = checked_probabilities(symbols, values, "the distribution", allowance)
+        self._weights = dict(zip(symbols, values, strict=True))
+        self._total = sum(values) if half_precision else 1.0 if any(type(value) is float for value in values) else 1
+
+    @classmethod
+    def from_counts(cls, counts: Mapping[Any, Any] | Iterable[Any]) -> Self:
+        """Each symbol's share of the total. Any weights of 0 or more will do."""
+        symbols, values = labelled(counts, "counts")
+        values = checked_weights(symbols, values, "counts")
+        if values and not any(values):
+            raise ArgumentError(f"every count is 0, from symbol {symbols[0]!r} on. At least one must be above 0.")
+        total = sum(values)
+        if total == math.inf:
+            greatest = max(values)
+            values = [value / greatest for value in values]
+        distribution = cls.__new__(cls)
+        distribution._weights = dict(zip(symbols, values, strict=True))
+        distribution._total = math.fsum(values) if isinstance(total, float) else total
+        return distribution
+
+    @classmethod
+    def from_samples(cls, samples: Iterable[Hashable]) -> Self:
+        """How often each value occurs. All NaNs are one symbol, and the rows of an array are not told apart."""
+        if hasattr(samples, "__array__"):
+            from shannoncode.measures.categories import count_values
+
+            return cls.from_counts(count_values(samples))
+        try:
+            counts = Counter(iter(samples))
+        except TypeError as error:
+            raise ArgumentError(f"samples must be an iterable of hashable symbols, such as tuples: {error}.") from error
+        for symbol in [symbol for symbol in counts if isinstance(symbol, float) and math.isnan(symbol)]:
+            count = counts.pop(symbol)
+            counts[math.nan] += count
+        return cls.from_counts(counts)
+
+    @property
+    def weights(self) -> Mapping[Any, Weight]:
+        """The numbers that it was made from, before they were divided by their total."""
+        return MappingProxyType(self._weights)
+
+    @property
+    def exact(self) -> bool:
+        """Whether the probabilities are Fractions."""
+        return not isinstance(self._total, float)
+
+    def __getitem__(self, symbol: Any) -> Weight:
+        weight, total = self._weights[symbol], self._total
+        return weight / total if isinstance(total, float) or isinstance(weight, float) else Fraction(weight, total)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._weights)
+
+    def __len__(self) -> int:
+        return len(self._weights)
+
+    def __repr__(self) -> str:
+        return f"Distribution({dict(self)!r})"
