@@ -1,0 +1,1 @@
+"""Sample files, and seeded sources whose true entropy is known."""
