@@ -1,0 +1,82 @@
+"""Per-symbol models against constriction, through the public calls, with the making of the model included."""
+
+import functools
+import timeit
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from constriction import stream
+
+import shannoncode as sc
+
+
+class Case(NamedTuple):
+    name: str
+    symbols: Any
+    ours: Callable[[], Any]  # makes the model
+    theirs: Callable[[], Any]  # makes the family of models
+    parameters: tuple[Any, ...]
+
+
+def cases() -> Iterator[Case]:
+    random = np.random.default_rng(0)
+    for count, widest in ((1_000_000, 10), (1_000_000, 100), (100, 10)):
+        mean, std = random.normal(0, 10, count), random.uniform(0.5, widest, count)
+        symbols = np.rint(random.normal(mean, std)).clip(-1000, 1000).astype(np.int32)
+        ours = functools.partial(sc.models.Gaussian, mean, std, -1000, 1000)
+        theirs = functools.partial(stream.model.QuantizedGaussian, -1000, 1000)
+        yield Case(f"Gaussian, std to {widest}", symbols, ours, theirs, (mean, std))
+    for count, dtype in ((100_000, "float32"), (100_000, "float64"), (2_000, "float32"), (100, "float32")):
+        rows = random.random((count, 256)) ** 8
+        rows /= rows.sum(axis=1, keepdims=True)
+        symbols = (rows.cumsum(axis=1) < random.random((count, 1))).sum(axis=1).astype(np.int32)
+        rows = rows.astype(dtype)
+        ours = functools.partial(sc.models.Categorical, rows)
+        theirs = functools.partial(stream.model.Categorical, perfect=False)
+        yield Case(f"rows of 256 {dtype}", symbols, ours, theirs, (rows,))
+
+
+def peer_encode(case: Case, coder: str) -> Any:
+    encoder = stream.stack.AnsCoder() if coder == "ans" else stream.queue.RangeEncoder()
+    (encoder.encode_reverse if coder == "ans" else encoder.encode)(case.symbols, case.theirs(), *case.parameters)
+    return encoder.get_compressed()
+
+
+def peer_decode(case: Case, coder: str, words: Any) -> Any:
+    decoder = stream.stack.AnsCoder(words) if coder == "ans" else stream.queue.RangeDecoder(words)
+    return decoder.decode(case.theirs(), *case.parameters)
+
+
+def compare(case: Case, coder: str) -> str:
+    blob, words = sc.encode(case.symbols, case.ours(), coder), peer_encode(case, coder)
+    for decoded in (sc.decode(blob, case.ours()), peer_decode(case, coder, words)):
+        if not np.array_equal(decoded, case.symbols):
+            raise AssertionError("the round trip changed the symbols")
+    calls = (
+        lambda: sc.encode(case.symbols, case.ours(), coder),
+        lambda: peer_encode(case, coder),
+        lambda: sc.decode(blob, case.ours()),
+        lambda: peer_decode(case, coder, words),
+    )
+    count = len(case.symbols)
+    number = max(1, 5_000 // count)
+    rounds = [[timeit.timeit(call, number=number) / number for call in calls] for _ in range(5)]
+    ours_in, theirs_in, ours_out, theirs_out = np.min(rounds, axis=0)
+    ideal = case.ours().information(case.symbols).sum() / 8
+    return (
+        f"{case.name:21} {count:9,} symbols {coder:10}"
+        f" in {count / ours_in / 1e6:5.1f} M/s {theirs_in / ours_in:5.2f}×"
+        f"  out {count / ours_out / 1e6:5.1f} M/s {theirs_out / ours_out:5.2f}× constriction"
+        f"  ideal + {len(blob) - ideal:.0f} bytes"
+    )
+
+
+def main() -> None:
+    for case in cases():
+        for coder in ("arithmetic", "ans"):
+            print(compare(case, coder))
+
+
+if __name__ == "__main__":
+    main()
