@@ -12,10 +12,10 @@ from decimal import Decimal
 
 from shannoncode.jit.scalars import I32, I64
 from shannoncode.jit.spans import Table
+from shannoncode.models.shares import ESTIMATE_BITS
 
 HEIGHT_BITS = 40
-GUESS_BITS = 12  # a decoder looks up this many leading bits of a quantile
-GUESS_FRACTION_BITS = 8  # and gets a place on the curve, in these fractions of a cell
+GUESS_FRACTION_BITS = 8  # a guess is a place on the curve, in these fractions of a cell
 
 # Cells for each unit of scale: so many that taking the curve as straight within one costs under 0.1% of a
 # code length. The tables end where less than 2**-41 is left.
@@ -47,10 +47,10 @@ def _heights(tail: Callable[[Decimal], Decimal], cells: int, middle: int) -> lis
 
 
 def _guesses(heights: list[int]) -> list[int]:
-    """The inverse of a curve, at the middle of each range of quantiles. It affects only a decoder's speed."""
+    """The inverse of a curve, for each estimate of a quantile. It affects only a decoder's speed."""
     places = []
-    for leading in range(1 << GUESS_BITS):
-        height = (2 * leading + 1) << (HEIGHT_BITS - GUESS_BITS - 1)
+    for leading in range(1 << ESTIMATE_BITS):
+        height = (2 * leading + 1) << (HEIGHT_BITS - ESTIMATE_BITS - 1)
         cell = bisect.bisect(heights, height) - 1
         within = ((height - heights[cell]) << GUESS_FRACTION_BITS) // (heights[cell + 1] - heights[cell])
         places.append((cell << GUESS_FRACTION_BITS) + within)

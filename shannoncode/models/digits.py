@@ -12,14 +12,12 @@ from typing import Any, NamedTuple
 
 from shannoncode.jit.kernel import kernel, outlined
 from shannoncode.jit.scalars import F32, F64, I32, I64, U8, count_ones, divide, rarely, where
-from shannoncode.jit.spans import Out, Span, Table, prefetch, view
+from shannoncode.jit.spans import Out, Span, prefetch, view
 from shannoncode.jit.vectors import (
-    Lanes,
     Pattern,
     Vector,
     convert,
     load,
-    lookup,
     mask_bits,
     reinterpret,
     shuffle,
@@ -27,10 +25,9 @@ from shannoncode.jit.vectors import (
     store,
     total,
 )
+from shannoncode.models.doubles import F64x16, I32x16, next_sixteen, sixteen
 from shannoncode.models.shares import WHOLE, put_share
 
-F64x16, I32x16 = Lanes(F64, 16), Lanes(I32, 16)
-_LANES = Table(I32, lambda: range(16))
 _UP_1, _UP_2, _UP_4, _UP_8 = (Pattern(range(16 - lanes, 32 - lanes)) for lanes in (1, 2, 4, 8))
 
 _BUDGET = WHOLE - 17  # each of the 16 options is rounded up, and the sum must stay below 2**31
@@ -58,15 +55,8 @@ class Trees(NamedTuple):
 
 def tree_nodes(size: int) -> int:
     """The choice for (residue, stride) is node stride // 15 + residue: the levels start at 0, 1, 17, 273..."""
-    stride = 16 ** (max((size - 1).bit_length() - 1, 0) // 4)
+    stride = 1 << (max((size - 1).bit_length() - 1, 0) & -4)
     return stride // 15 + min(stride, max(size - stride, 1))
-
-
-def _sixteen(row: Span[Any], first: int, stride: int) -> Vector:
-    """row[first::stride][:16], with zeros past the end."""
-    places = load(I32x16, _LANES, 0) * stride + first
-    values = convert(lookup(row, min(places, len(row) - 1)), F64)
-    return where(places < len(row), values, 0.0)  # type: ignore[no-any-return]
 
 
 @outlined
@@ -74,12 +64,11 @@ def _is_coarse(row: Span[Any]) -> bool:
     """Whether the values have at most 11 significant bits, whatever holds them now."""
     bits = 0
     for at in range(0, len(row), 16):
-        values = load(F64x16, row, at) if at + 16 <= len(row) else _sixteen(row, at, 1)
-        bits |= mask_bits((reinterpret(values, I64) & _BEYOND_HALF_PRECISION) != 0)
+        bits |= mask_bits((reinterpret(next_sixteen(row, at), I64) & _BEYOND_HALF_PRECISION) != 0)
     return bits == 0
 
 
-def _first_weights(row: Span[Any], allowance: float) -> Vector:
+def _first_weights(row: Span[Any], allowance: float) -> Any:
     """The weight of each last digit, or zeros if the row is not a distribution."""
     sums = lowest = splat(F64x16, 0.0)
     whole_vectors = len(row) & -16
@@ -89,7 +78,7 @@ def _first_weights(row: Span[Any], allowance: float) -> Vector:
         values = load(F64x16, row, at)
         sums, lowest = sums + values, min(lowest, values)
     if whole_vectors < len(row):
-        values = _sixteen(row, whole_vectors, 1)
+        values = sixteen(row, whole_vectors, 1)
         sums, lowest = sums + values, min(lowest, values)
     miss = abs(total(sums) - 1)
     # Rounding to bfloat16 moves a sum by up to 2**-8, twice over in a softmax, and float16 drops its far tail.
@@ -99,14 +88,14 @@ def _first_weights(row: Span[Any], allowance: float) -> Vector:
     return sums
 
 
-def _later_weights(row: Span[Any], residue: int, stride: int) -> Vector:
-    sums = _sixteen(row, residue, stride)
+def _later_weights(row: Span[Any], residue: int, stride: int) -> Any:
+    sums = sixteen(row, residue, stride)
     for first in range(residue + 16 * stride, len(row), 16 * stride):
-        sums += _sixteen(row, first, stride)
+        sums += sixteen(row, first, stride)
     return sums
 
 
-def _weights(row: Span[Any], allowance: float, residue: int, stride: int) -> Vector:
+def _weights(row: Span[Any], allowance: float, residue: int, stride: int) -> Any:
     return _first_weights(row, allowance) if stride == 1 else _later_weights(row, residue, stride)
 
 

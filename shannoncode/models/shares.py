@@ -9,7 +9,8 @@ A model has two kernel functions, and knows no coder:
     find_symbol(part, at, reader, peek, take) -> reader, symbol, found       quantiles -> symbol
 
 `part` holds its parameters for a run of symbols. peek(reader) is the coder's next quantile, and
-take(reader, start, frequency) steps past the share that holds it.
+take(reader, start, frequency) steps past the share that holds it. reader.estimate is roughly the quantile's
+leading bits. It is ready sooner, so a search can start from it.
 """
 
 from typing import Any
@@ -19,6 +20,7 @@ from shannoncode.jit.spans import Out
 
 PRECISION = 31  # so that cumulative frequencies fit the signed 32-bit lanes that every CPU can compare
 WHOLE = 1 << PRECISION
+ESTIMATE_BITS = 12
 MOST_SHARES = 6  # for one symbol
 
 _MOST_OPTIONS = 1 << 16  # in one even choice: their shares then differ by at most one part in 2**15

@@ -17,7 +17,7 @@ from shannoncode.coders.stack import pop, push, top
 from shannoncode.jit.kernel import kernel
 from shannoncode.jit.scalars import I64, U8, bit_length, divide, leading_zeros, rarely, shift_right
 from shannoncode.jit.spans import Out, Span, read, write
-from shannoncode.models.shares import PRECISION, WHOLE, unpack_share
+from shannoncode.models.shares import ESTIMATE_BITS, PRECISION, WHOLE, unpack_share
 
 # A coder's state between calls is three words. The arithmetic coder's are (low, width, position), and
 # those of ANS are (number, where the payload starts, position).
@@ -33,6 +33,7 @@ class Reader(NamedTuple):
     packed: Span[U8]
     stacked: bool  # ANS, or else arithmetic
     state: tuple[int, int, int]
+    estimate: int  # of the next quantile's leading bits
 
 
 def _scaled(width: int, quantile: int) -> int:
@@ -98,7 +99,7 @@ def start_reading(packed: Span[U8], stacked: bool, first: int, state: Out[I64]) 
 def peek(reader: Reader) -> int:
     """The next quantile."""
     if reader.stacked:
-        return top(reader.state[0], PRECISION)  # type: ignore[no-any-return]
+        return int(top(reader.state[0], PRECISION))
     # The exact quotient needs 86 bits. In doubles it comes out right or, very rarely, one too low.
     offset, width = -reader.state[0], reader.state[1]
     quantile = int(offset / (width * _JUST_OVER_A_QUANTILE))
@@ -112,6 +113,8 @@ def take(reader: Reader, start: int, frequency: int) -> Reader:
     packed, state = reader.packed, reader.state
     if reader.stacked:
         number = pop(state[0], top(state[0], PRECISION) - start, frequency, PRECISION)
-        return Reader(packed, reader.stacked, _refill(packed, number, state[1], state[2]))
+        state = _refill(packed, number, state[1], state[2])
+        return Reader(packed, reader.stacked, state, top(state[0], PRECISION) >> (PRECISION - ESTIMATE_BITS))
     low, width = _narrow_exactly(state[0], state[1], start, frequency)
-    return Reader(packed, reader.stacked, shift_in(packed, low, width, state[2]))
+    estimate = divide(-low, (width >> ESTIMATE_BITS) + 1)  # rescaling hardly changes it, so it need not wait
+    return Reader(packed, reader.stacked, shift_in(packed, low, width, state[2]), estimate)

@@ -8,9 +8,9 @@ from typing import Any
 from shannoncode.coders.messages.coders import Reader, peek, take
 from shannoncode.jit.kernel import kernel
 from shannoncode.jit.scalars import F64, I32, I64, U8, rarely
-from shannoncode.jit.spans import Out, Span
+from shannoncode.jit.spans import Out, Span, stack
 from shannoncode.models.digits import Rows, Trees, find_by_row, find_by_tree, put_by_row, put_by_tree
-from shannoncode.models.pieces import Bells, curve_of, find_by_curve, put_by_curve
+from shannoncode.models.pieces import LAID_OUT_WORDS, Bells, curve_of, find_by_curve, put_by_curve
 
 
 def _put_all(put_symbol: Any, part: Any, symbols: Span[I64], shares: Out[I64]) -> int:
@@ -23,7 +23,7 @@ def _put_all(put_symbol: Any, part: Any, symbols: Span[I64], shares: Out[I64]) -
 
 
 def _find_all(find_symbol: Any, part: Any, packed: Span[U8], stacked: bool, state: Out[I64], symbols: Out[I64]) -> int:
-    reader = Reader(packed, stacked, (state[0], state[1], state[2]))
+    reader = Reader(packed, stacked, (state[0], state[1], state[2]), 0)
     for at in range(len(symbols)):
         reader, symbols[at], found = find_symbol(part, at, reader, peek, take)
         if rarely(not found):
@@ -46,7 +46,8 @@ def put_trees(symbols: Span[I64], shares: Out[I64], ends: Span[I32], nodes: int,
 def put_curve(
     symbols: Span[I64], shares: Out[I64], laplace: bool, means: Span[F64], scales: Span[F64], low: int, high: int
 ) -> int:
-    return _put_all(put_by_curve, Bells(curve_of(laplace), means, scales, low, high), symbols, shares)
+    bells = Bells(curve_of(laplace), means, scales, low, high, stack(I64, LAID_OUT_WORDS))
+    return _put_all(put_by_curve, bells, symbols, shares)
 
 
 @kernel
@@ -89,7 +90,8 @@ def find_curve(
     low: int,
     high: int,
 ) -> int:
-    return _find_all(find_by_curve, Bells(curve_of(laplace), means, scales, low, high), packed, stacked, state, symbols)
+    bells = Bells(curve_of(laplace), means, scales, low, high, stack(I64, LAID_OUT_WORDS))
+    return _find_all(find_by_curve, bells, packed, stacked, state, symbols)
 
 
 PUT = {"rows": put_rows, "trees": put_trees, "curve": put_curve}
