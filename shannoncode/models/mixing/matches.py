@@ -1,0 +1,63 @@
+"""Matches: if the last bytes occurred before, what followed them then is likely to follow now.
+
+This reaches where hashed contexts cannot afford to, to repeats of any length. A match outlives a few wrong
+guesses, because a changed word or number is often followed by more of the same text.
+"""
+
+from shannoncode.jit.scalars import I32, I64, U8, bit_length, leading_zeros, rarely, shift_right, where
+from shannoncode.jit.spans import Out, Span, prefetch, read
+
+SHORT, LONG = 5, 16  # the bytes that must agree for each of the two matches to begin
+NOTHING = 256  # what is expected without a match
+
+_MULTIPLIER = 0x2545F4914F6CDD1D
+_FORGIVEN_AFTER = 8  # right guesses in a row
+_MOST_MISSES = 8
+
+
+# A match is four numbers: where its expected byte is (0 for no match), its right guesses in a row, its recent
+# wrong ones, and the entry that the bytes before the last one chose in the table of places.
+SOURCE, LENGTH, MISSES, ENTRY = range(4)
+MATCH_FIELDS = 4
+
+
+def expected_byte(match: Span[I64], past: Span[U8]) -> int:
+    return past[match[SOURCE]] if match[SOURCE] else NOTHING
+
+
+def strength(match: Span[I64]) -> int:
+    """The match's record, from 1 to 127."""
+    length = match[LENGTH]
+    return 1 + min(length, 16) + min(bit_length(length >> 3), 12) + 32 * min(match[MISSES], 3)
+
+
+def follow(match: Out[I64], places: Out[I32], past: Span[U8], needed: int) -> None:
+    """Move on, now that `past` has grown by a byte. A weak match gives way to the last place with the same bytes."""
+    at, source = len(past), match[SOURCE]
+    if rarely(at < LONG):
+        return
+    if source:
+        right = past[source] == past[at - 1]
+        match[LENGTH] = where(right, match[LENGTH] + 1, 0)
+        match[MISSES] = where(match[LENGTH] > _FORGIVEN_AFTER, 0, match[MISSES] + int(not right))
+        match[SOURCE] = where(match[MISSES] > _MOST_MISSES, 0, source + 1)
+
+    # The last byte only picks an entry within a cache line, so that the line could be sent for a byte ago.
+    entry = match[ENTRY] ^ (past[at - 1] & 15)
+    candidate, places[entry] = places[entry], at
+    if match[LENGTH] < needed and candidate >= LONG and candidate != match[SOURCE]:
+        agreeing = _agreeing(past, candidate, at)
+        if agreeing >= needed:
+            match[SOURCE], match[LENGTH], match[MISSES] = candidate, agreeing, 0
+
+    last = read(past, at - 8, I64)
+    key = read(past, at - LONG, I64) * _MULTIPLIER + last if needed == LONG else shift_right(last, 32)
+    match[ENTRY] = shift_right(key * _MULTIPLIER, 32) & (len(places) - 1)
+    prefetch(places, match[ENTRY])
+
+
+def _agreeing(past: Span[U8], first: int, second: int) -> int:
+    """How many of the 16 bytes before two places agree, counting back."""
+    near = leading_zeros(read(past, first - 8, I64) ^ read(past, second - 8, I64))
+    far = leading_zeros(read(past, first - 16, I64) ^ read(past, second - 16, I64))
+    return (near + (far if near == 64 else 0)) >> 3

@@ -1,0 +1,79 @@
+"""The decisions that spell a byte: a search tree whose questions are "is it at least s?".
+
+Each question splits the block's bytes about evenly, so English takes five decisions a byte and DNA two, where
+the plain bits would take eight. That saves time, and bits too, since every decision costs a little to learn.
+Unlike Huffman's tree it keeps the values in order, so digits, letters and nearby samples share their first answers.
+
+A node is named by its s, from 1 to 255. The answer `bit` leads to tree[2 * s + bit], which is another node or
+LEAF + the byte. tree[0] is the root.
+"""
+
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from shannoncode.errors import CorruptDataError
+
+LEAF = 256
+_BITMAP_BYTES = 32
+# Every byte that occurs gets an extra 1/8192 of the weight, which keeps the rare ones from sinking very deep.
+_SMOOTHING_SHIFT = 13
+
+
+def _grow(values: Sequence[int], shape: Iterator[bool]) -> "array[int]":
+    """The tree with these leaves, whose shape says in preorder which of its parts are nodes."""
+    tree, leaves = array("H", bytes(4 * LEAF)), iter(values)
+
+    def part() -> tuple[int, int]:
+        """Its name and its least value."""
+        if not next(shape):
+            value = next(leaves)
+            return LEAF + value, value
+        (left, least), (right, node) = part(), part()
+        tree[2 * node], tree[2 * node + 1] = left, right
+        return node, least
+
+    tree[0] = part()[0]
+    return tree
+
+
+def _even_shape(sums: Sequence[int], start: int, stop: int) -> list[bool]:
+    """The shape that halves, again and again, the weights whose running sums are sums[start : stop + 1]."""
+    if stop - start == 1:
+        return [False]
+    both_ends = sums[start] + sums[stop]
+    middle = bisect_left(sums, both_ends / 2, start + 1, stop - 1)
+    if middle > start + 1 and sums[middle - 1] + sums[middle] >= both_ends:
+        middle -= 1
+    return [True, *_even_shape(sums, start, middle), *_even_shape(sums, middle, stop)]
+
+
+def _packed(bits: Sequence[bool]) -> bytes:
+    return sum(bit << at for at, bit in enumerate(bits)).to_bytes((len(bits) + 7) // 8, "little")
+
+
+def _unpacked(packed: bytes) -> list[bool]:
+    return [bool(byte >> at & 1) for byte in packed for at in range(8)]
+
+
+PLAIN_TREE = _grow(range(LEAF), iter(_even_shape(range(LEAF + 1), 0, LEAF)))  # its decisions are the byte's bits
+
+
+def describe_tree(counts: Sequence[int]) -> bytes:
+    """A tree for bytes with these counts, as it is stored: which values occur, then its shape."""
+    extra = sum(counts) >> _SMOOTHING_SHIFT
+    sums = [0, *accumulate(count + extra for count in counts if count)]
+    return _packed([count > 0 for count in counts]) + _packed(_even_shape(sums, 0, len(sums) - 1))
+
+
+def read_tree(stored: bytes) -> "tuple[array[int], int]":
+    """The tree that is described at the start of `stored`, and the length of its description."""
+    values = [value for value, occurs in enumerate(_unpacked(stored[:_BITMAP_BYTES])) if occurs]
+    parts = 2 * len(values) - 1
+    end = _BITMAP_BYTES + (parts + 7) // 8
+    shape = _unpacked(stored[_BITMAP_BYTES:end])[:parts]
+    unfinished = list(accumulate((1 if is_node else -1 for is_node in shape), initial=1))
+    if 0 not in unfinished or unfinished.index(0) != parts:
+        raise CorruptDataError("a mix block's tree of decisions is damaged. Restore the file from a copy.")
+    return _grow(values, iter(shape)), end
