@@ -1,4 +1,5 @@
 from . import models as models
+from . import teaching as teaching
 from .analysis.measure import measure as measure
 from .analysis.report import report as report
 from .coders.huffman_code import huffman_code as huffman_code
@@ -8,10 +9,12 @@ from .coders.prefix_code import PrefixCode as PrefixCode
 from .container.files import open as open
 from .container.incremental import Compressor as Compressor
 from .container.incremental import Decompressor as Decompressor
+from .container.listing import inspect as inspect
 from .container.oneshot import compress as compress
 from .container.oneshot import decompress as decompress
 from .errors import ArgumentError as ArgumentError
 from .errors import CorruptDataError as CorruptDataError
+from .errors import LimitError as LimitError
 from .errors import MissingExtraError as MissingExtraError
 from .errors import ShannonError as ShannonError
 from .measures import Distribution as Distribution

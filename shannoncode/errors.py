@@ -12,12 +12,25 @@ class ArgumentError(ShannonError, ValueError):
     """An argument, or an input file, that cannot be used as it is."""
 
 
+class LimitError(ArgumentError):
+    """Input that needs more than a limit allows. The message gives both amounts."""
+
+
 class CorruptDataError(ShannonError):
     """Stored bytes that are damaged, cut short or not ours."""
 
 
 class MissingExtraError(ShannonError, ImportError):
     """An optional dependency that is not installed."""
+
+
+def whole_number(value: object, name: str, least: int, most: int | None = None) -> int:
+    """The argument as an int within its range."""
+    number: int | None = value.__index__() if hasattr(value, "__index__") else None
+    if number is None or number < least or (most is not None and number > most):
+        bounds = f"{least} or more" if most is None else f"from {least} to {most}"
+        raise ArgumentError(f"{name} must be a whole number, {bounds}, not {value!r}.")
+    return number
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -1,5 +1,6 @@
 """How a command ends: with its output, or with one line that names the cause."""
 
+import contextlib
 import os
 import signal
 import sys
@@ -19,6 +20,8 @@ def complain(error: BaseException, subject: str | None = None) -> None:
     cause = str(error) or "out of memory"
     if isinstance(error, OSError) and error.strerror:
         subject, cause = error.filename or subject, error.strerror
+    if subject and cause.startswith(subject):
+        subject = None
     click.echo(printable(f"Error: {subject}: {cause}" if subject else f"Error: {cause}"), err=True)
 
 
@@ -48,6 +51,8 @@ def run(command: click.Command, name: str, usage_status: int = 2) -> NoReturn:
         sys.exit(usage_status)
     except EXPECTED_ERRORS as error:
         complain(error)
+        with contextlib.suppress(OSError, AttributeError):
+            sys.stdout.close()  # or output that could not be written is tried, and reported, again
         sys.exit(1)
     except _Stopped as stopped:  # die of the signal, as the shell expects, without waiting for threads in a kernel
         signal.signal(stopped.args[0], signal.SIG_DFL)

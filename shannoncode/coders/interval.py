@@ -8,8 +8,9 @@ These are the steps of every arithmetic coder here, whatever its model. A coder 
 from the message's own number: there, low <= 0 < low + width.
 """
 
+from shannoncode.coders.bits import SLACK, word_at
 from shannoncode.jit.scalars import I64, U8, divide, leading_zeros, rarely, shift_right, swap_bytes, where
-from shannoncode.jit.spans import Out, Span, read, write
+from shannoncode.jit.spans import Out, Span, write
 
 Coder = tuple[int, int, int]
 
@@ -18,7 +19,6 @@ Coder = tuple[int, int, int]
 WINDOW = 55
 FULL_WIDTH = (1 << WINDOW) - 1
 BELOW_SIGN = (1 << 63) - 1
-SLACK = 8  # the encoder writes whole words, so it needs this many bytes beyond what it keeps
 
 BIT_PRECISION = 16
 # Binary decisions shrink the interval slowly, so they rescale it only when it is narrower than this.
@@ -72,25 +72,15 @@ def finish_encoding(out: Out[U8], coder: Coder) -> int:
     return position + 1 + kept if position <= len(out) - SLACK else -1
 
 
-def _upcoming(packed: Span[U8], at: int) -> int:
-    """Eight bytes as a big-endian word. Past the end there are zeros."""
-    if rarely(at > len(packed) - 8):
-        word = 0
-        for index in range(at, len(packed)):
-            word |= packed[index] << (56 - 8 * (index - at))
-        return word
-    return swap_bytes(read(packed, at, I64))
-
-
 def start_decoding(packed: Span[U8], at: int) -> Coder:
     """A coder that reads from packed[at] on, for at >= 0."""
-    return -shift_right(_upcoming(packed, at), 64 - WINDOW), FULL_WIDTH, at + 6
+    return -shift_right(word_at(packed, at), 64 - WINDOW), FULL_WIDTH, at + 6
 
 
 def shift_in(packed: Span[U8], low: int, width: int, position: int) -> Coder:
     """Rescale the decoder. The window ends one bit short of a byte, so reading starts at that byte's last bit."""
     bits = _spare_bits(width)
-    fresh = shift_right((_upcoming(packed, position) << 7 >> 1) & BELOW_SIGN, 63 - bits)
+    fresh = shift_right((word_at(packed, position) << 7 >> 1) & BELOW_SIGN, 63 - bits)
     return (low << bits) - fresh, width << bits, position + (bits >> 3)
 
 

@@ -10,6 +10,7 @@ Any function that a kernel names is compiled with it and inlined. Inside a kerne
 - An int is a signed 64-bit integer that wraps. Constants stay below 2**63, and shifts below 64.
 - A float is a double. Arithmetic is never fused or reordered, so + - * / and sqrt agree on every CPU.
 - Nothing is allocated or raised, and the GIL is released. Failure is a negative result.
+- Calls are positional, to functions imported by name, and `:=` does not compile.
 - Indexing is unchecked, unless SHANNONCODE_BOUNDSCHECK=1 turns a stray access into an IndexError.
 
 `scalars`, `spans` and `vectors` list what a kernel can say. `compiler/` gives each word its machine code.

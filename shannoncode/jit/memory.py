@@ -1,5 +1,6 @@
 """Memory for kernels. A page fault costs as much as coding the page, so pages are reused, or made huge."""
 
+import collections
 import contextlib
 import ctypes
 import io
@@ -9,7 +10,10 @@ import threading
 _HUGE_PAGE = 2 << 20
 _KEPT_BYTES = 16 << 20  # the most that a thread keeps, for each purpose, between calls
 
+_LARGEST_SPARE = 5 << 20
+
 _kept = threading.local()
+_spares: collections.deque[memoryview] = collections.deque(maxlen=8)
 _uninitialised_bytes = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t)(
     ("PyBytes_FromStringAndSize", ctypes.pythonapi)
 )
@@ -36,13 +40,11 @@ def scratch(size: int, purpose: str = "work") -> memoryview:
     """Page-aligned bytes of any content, good until this thread asks again for the same purpose."""
     if size > _KEPT_BYTES:
         return zeros(size)
-    with contextlib.suppress(AttributeError):
-        buffer: memoryview = getattr(_kept, purpose)
-        if len(buffer) >= size:
-            return buffer[:size]
-    buffer = zeros(size)
-    setattr(_kept, purpose, buffer)
-    return buffer
+    buffer: memoryview | None = getattr(_kept, purpose, None)
+    if buffer is None or len(buffer) < size:
+        buffer = zeros(size)
+        setattr(_kept, purpose, buffer)
+    return buffer[:size]
 
 
 def blank(size: int) -> io.BytesIO:
@@ -51,3 +53,19 @@ def blank(size: int) -> io.BytesIO:
     if size >= _HUGE_PAGE:
         _prefer_huge_pages(stream.getbuffer())
     return stream
+
+
+def borrow(size: int) -> memoryview:
+    """Bytes of any content that, unlike scratch(), may pass between threads."""
+    with contextlib.suppress(IndexError):
+        spare = _spares.pop()
+        if len(spare) >= size:
+            return spare[:size]
+    return zeros(size)
+
+
+def give_back(buffer: memoryview) -> None:
+    """Offer what borrow() gave for reuse. Nothing may use it afterwards."""
+    whole = memoryview(buffer.obj)
+    if len(whole) <= _LARGEST_SPARE:
+        _spares.append(whole)

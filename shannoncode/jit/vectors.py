@@ -146,6 +146,9 @@ def store_selected(span: Out[Any], at: int, vector: Vector, mask: Vector) -> int
     raise CompiledOnly
 
 
-def load_selected(span: Span[Any], at: int, mask: Vector) -> Vector:
-    """The inverse of store_selected, as I32 lanes, with 0 in the others. All 32 bytes may be read."""
+def load_selected(span: Span[Any], end: int, mask: Vector) -> tuple[Vector, int]:
+    """Undo the store_selected that ended at span[end]: I32 lanes, 0 in the others, and where it started.
+
+    Up to 32 bytes on either side of end may be read.
+    """
     raise CompiledOnly

@@ -101,16 +101,14 @@ def _pick_bytes(c: Call) -> Any:
 
 @primitive(vectors.lookup, lambda table, indexes: VectorType(table.element, indexes.count))
 def _lookup(c: Call) -> Any:
-    """Plain loads beat the gather instruction, and fetching the indexes back from memory beats extracting them."""
-    builder, element = c.builder, c.result.element
-    with builder.goto_entry_block():
-        spilled = builder.alloca(c.kinds[1].held_as)
-    builder.store(c.values[1], spilled)
-    indexes = builder.bitcast(spilled, held_as(c.kinds[1].element).as_pointer())
+    """Plain loads beat the gather instruction. The indexes leave the vector a whole word at a time."""
+    builder, element, bits = c.builder, c.result.element, c.kinds[1].element.bits
+    words = builder.bitcast(c.values[1], ir.VectorType(I64, c.result.count * bits // 64))
     result = c.result.held_as(None)
     for lane in range(c.result.count):
-        index = builder.load_atomic(builder.gep(indexes, [I32(lane)]), "monotonic", c.kinds[1].element.bits // 8)
-        value = builder.load(address(c, builder.zext(index, I64), held_as(element), element.bits), align=1)
+        word, shift = divmod(lane * bits, 64)
+        index = builder.and_(builder.lshr(builder.extract_element(words, I32(word)), I64(shift)), I64(2**bits - 1))
+        value = builder.load(address(c, index, held_as(element), element.bits), align=1)
         result = builder.insert_element(result, value, I32(lane))
     return result
 
@@ -163,16 +161,19 @@ def _store_selected(c: Call) -> Any:
     return written
 
 
-@primitive(vectors.load_selected, returns(VectorType(scalars.I32, 16)))
+@primitive(vectors.load_selected, returns(types.Tuple([VectorType(scalars.I32, 16), types.int64])))
 def _load_selected(c: Call) -> Any:
     builder, at, mask = c.builder, c.number(1), c.values[2]
     if TARGET.get().has("avx512f"):
+        at = builder.sub(at, _bytes_selected(builder, _mask_bits(builder, mask)))
         packed = builder.zext(builder.load(address(c, at, _HALVES, 256), align=1), _WORDS)
-        return call(builder, "llvm.x86.avx512.mask.expand.v16i32", _WORDS, packed, _WORDS(None), mask)
-    halves = []
-    for selected in _split(builder, mask, 8):
-        bits = _mask_bits(builder, selected)
-        packed = builder.load(address(c, at, _BYTES, 128), align=1)
-        halves.append(_shuffle_bytes(builder, _join(builder, [packed] * 2), _indexes_for(builder, _unpacking, bits)))
-        at = builder.add(at, _bytes_selected(builder, bits))
-    return builder.bitcast(_join(builder, halves), _WORDS)
+        lanes = call(builder, "llvm.x86.avx512.mask.expand.v16i32", _WORDS, packed, _WORDS(None), mask)
+    else:
+        halves: list[Any] = []
+        for selected in reversed(_split(builder, mask, 8)):
+            bits = _mask_bits(builder, selected)
+            at = builder.sub(at, _bytes_selected(builder, bits))
+            packed = _join(builder, [builder.load(address(c, at, _BYTES, 128), align=1)] * 2)
+            halves.insert(0, _shuffle_bytes(builder, packed, _indexes_for(builder, _unpacking, bits)))
+        lanes = builder.bitcast(_join(builder, halves), _WORDS)
+    return c.context.make_tuple(builder, c.result, [lanes, at])

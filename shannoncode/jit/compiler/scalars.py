@@ -41,7 +41,9 @@ def _unrolled(c: Call) -> Any:
 def mark_unrolled_loops(module: Any) -> None:
     """Ask LLVM to unroll them. The request goes on the jumps back to the loop's head, which exist only now."""
     for function in module.functions:
-        jumps = [(block, to) for block in function.blocks for to in block.terminator.operands if isinstance(to, ir.Block)]
+        jumps = [
+            (block, to) for block in function.blocks for to in block.terminator.operands if isinstance(to, ir.Block)
+        ]
         for start in [_origin(block) for block in function.blocks if hasattr(block, "starts_unrolled_loop")]:
             head = next(to for block, to in jumps if _origin(block) == start != _origin(to))
             loop = module.add_metadata([I32(len(module.metadata))])

@@ -1,0 +1,29 @@
+"""`shannoncode compress`."""
+
+from typing import Any
+
+import click
+
+from shannoncode.cli import options
+
+
+@click.command("compress")
+@click.argument("files", nargs=-1, type=options.FILE)
+@click.option("-m", "--method", metavar="METHOD", help="huffman, ans, arithmetic, bwt (the default) or mix.")
+@click.option("--order", default=0, metavar="K", help="Let ans or arithmetic look at K earlier bytes, up to 2.")
+@options.model
+@options.destination
+@options.threads
+def command(files: tuple[str, ...], method: str | None, order: int, model: str | None, threads: int, **to: Any) -> int:
+    """Compress each FILE to FILE.shz, or standard input to standard output.
+
+    \b
+    Examples:
+      shannoncode compress notes.txt
+      shannoncode compress -m arithmetic --model english.shm -o message.shz message.txt
+    """
+    from shannoncode.cli.filtering import Destination, convert
+    from shannoncode.container.converting import compression
+    from shannoncode.container.methods import choose
+
+    return convert(compression(choose(method, order, model), threads), files, Destination(**to), model)

@@ -1,0 +1,28 @@
+"""`shannoncode decompress`."""
+
+from typing import Any
+
+import click
+
+from shannoncode.cli import options
+
+
+@click.command("decompress")
+@click.argument("files", nargs=-1, type=options.FILE)
+@options.model
+@options.destination
+@options.threads
+@options.memory_limit
+def command(files: tuple[str, ...], model: str | None, threads: int, memory_limit: int | None, **to: Any) -> int:
+    """Restore each FILE.shz to FILE, or standard input to standard output.
+
+    \b
+    Examples:
+      shannoncode decompress notes.txt.shz
+      shannoncode decompress --model english.shm -c message.shz
+    """
+    from shannoncode.cli.filtering import Destination, convert
+    from shannoncode.container.converting import decompression
+    from shannoncode.container.decoding import Decoder
+
+    return convert(decompression(Decoder(model, threads, memory_limit)), files, Destination(**to), model)

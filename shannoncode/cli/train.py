@@ -1,0 +1,28 @@
+"""`shannoncode train`."""
+
+import click
+
+from shannoncode.cli import options
+
+
+@click.command("train")
+@click.argument("files", nargs=-1, required=True, type=options.FILE)
+@click.option("-o", "--output", required=True, type=options.FILE, metavar="MODEL", help="Write the model here.")
+@click.option("--order", default=0, metavar="K", help="Predict from K earlier bytes, up to 6. 4 suits English.")
+@click.option("--smoothing", default=0.5, show_default=True, help="What to add to the count of every byte.")
+@options.force
+def command(files: tuple[str, ...], output: str, order: int, smoothing: float, force: bool) -> None:
+    """Fit a model to sample files, for --model.
+
+    \b
+    Example:
+      shannoncode train --order 4 -o english.shm book.txt letters/*.txt
+    """
+    from shannoncode.container.output import new_file
+    from shannoncode.models.trained import train
+    from shannoncode.render.text import printable
+
+    with new_file(output, force, files) as file:
+        model = train(files, order, smoothing)
+        size = file.write(model.to_bytes())
+    click.echo(printable(f"{output}: the model {model.identity.hex()}, of order {order}, in {size:,} bytes"))

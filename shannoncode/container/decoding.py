@@ -1,0 +1,112 @@
+"""From a binary file of frames to blocks of bytes."""
+
+import contextlib
+import io
+from collections.abc import Iterable, Iterator
+from typing import IO, TYPE_CHECKING
+
+from shannoncode.container.blocks import admit, unpack
+from shannoncode.container.frames import LONGEST_HEADER, Chain, Header, cut_short
+from shannoncode.container.machine import checked_threads
+from shannoncode.container.methods import as_model
+from shannoncode.container.pipeline import Job, Pipeline
+from shannoncode.errors import whole_number
+from shannoncode.jit.memory import borrow, give_back
+from shannoncode.sources.streams import Source, bytes_of, chunks, is_path
+
+if TYPE_CHECKING:
+    from shannoncode.models.trained import ByteModel
+
+_NOTHING = memoryview(b"")
+
+
+@contextlib.contextmanager
+def opened(source: Source) -> Iterator[IO[bytes]]:
+    """Any source as a binary file."""
+    if isinstance(source, str) and source == "-":
+        with open(0, "rb", closefd=False) as file:
+            yield file
+    elif is_path(source):
+        with open(source, "rb") as file:
+            yield file
+    else:
+        yield source if hasattr(source, "read") else io.BytesIO(bytes_of(source))
+
+
+def read_exactly(file: IO[bytes], size: int) -> memoryview:
+    """Fewer bytes only at the end of the file."""
+    return next(chunks(file, size), _NOTHING) if size > 0 else _NOTHING
+
+
+class Scanner:
+    """Walks the blocks of a file from where it stands: header(), then payload() or skip()."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.chain, self._file = Chain(), file
+        self.position = 0  # of the next byte, from where the walk began
+        self._ahead = _NOTHING  # read from the file, and not yet passed
+
+    def header(self) -> Header | None:
+        """None at a proper end."""
+        self._ahead = memoryview(b"".join([self._ahead, read_exactly(self._file, LONGEST_HEADER - len(self._ahead))]))
+        found = self.chain.read(self._ahead)
+        if found is None:
+            self.chain.finish(len(self._ahead))
+            return None
+        self._take(found[1])
+        return found[0]
+
+    def _take(self, size: int) -> memoryview:
+        taken, self._ahead = self._ahead[:size], self._ahead[size:]
+        self.position += size
+        return taken
+
+    def payload(self, header: Header) -> memoryview:
+        start = self._take(header.packed_size)
+        payload = b"".join([start, read_exactly(self._file, header.packed_size - len(start))])
+        if len(payload) < header.packed_size:
+            raise cut_short()
+        return memoryview(payload)
+
+    def skip(self, header: Header) -> None:
+        if header.packed_size <= len(self._ahead) or not self._file.seekable():
+            self.payload(header)
+        else:
+            self._file.seek(header.packed_size - len(self._take(header.packed_size)) - 1, io.SEEK_CUR)
+            if not self._file.read(1):
+                raise cut_short()
+
+    def blocks(self) -> Iterator[tuple[Header, memoryview]]:
+        while header := self.header():
+            yield header, self.payload(header)
+
+
+class Decoder:
+    """The options of decoding, checked."""
+
+    def __init__(self, model: object, threads: int | None, memory_limit: int | None) -> None:
+        self.model: ByteModel | None = as_model(model)
+        self.threads = checked_threads(threads)
+        self.memory_limit = None if memory_limit is None else whole_number(memory_limit, "memory_limit", 0)
+
+    def admit(self, header: Header) -> None:
+        admit(header, self.model, self.memory_limit)
+
+    def job(self, header: Header, payload: memoryview, out: memoryview, last: bool) -> Job[memoryview]:
+        return Job(lambda: unpack(header, payload, out, self.model), header.method, header.size, last)
+
+    def run(self, jobs: Iterable[Job[memoryview]]) -> Iterator[memoryview]:
+        pipeline: Pipeline[memoryview] = Pipeline(self.threads, self.memory_limit)
+        return pipeline.map(jobs)
+
+    def contents(self, blocks: Iterable[tuple[Header, memoryview]]) -> Iterator[memoryview]:
+        """Each block's bytes, checked. They are valid only until the next are asked for."""
+
+        def jobs() -> Iterator[Job[memoryview]]:
+            for header, payload in blocks:
+                self.admit(header)
+                yield self.job(header, payload, borrow(header.size), header.last)
+
+        for content in self.run(jobs()):
+            yield content
+            give_back(content)

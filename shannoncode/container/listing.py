@@ -1,0 +1,42 @@
+"""What a .shz file holds, from its headers alone."""
+
+from dataclasses import dataclass
+
+from shannoncode.container.decoding import Scanner, opened
+from shannoncode.container.frames import VERSION
+from shannoncode.records import Record
+from shannoncode.sources.streams import Source, name_of
+
+
+@dataclass(frozen=True)
+class Block:
+    frame: int
+    method: str
+    size: int
+    packed_size: int
+    model: str | None
+
+
+@dataclass(frozen=True)
+class Listing(Record):
+    path: str
+    version: int
+    frames: int
+    size: int
+    file_bytes: int
+    memory: int  # the bytes that one thread needs to decode it
+    blocks: tuple[Block, ...]
+
+
+def inspect(source: Source) -> Listing:
+    """The frames and blocks of compressed bytes, a path or a binary file. Headers are verified, but no payload."""
+    blocks, memory = [], 0
+    with opened(source) as file:
+        scanner = Scanner(file)
+        while header := scanner.header():
+            scanner.skip(header)
+            frame = scanner.chain.frames + (not header.last)
+            blocks.append(Block(frame, header.method.name, header.size, header.packed_size, header.model.hex() or None))
+            memory = max(memory, header.method.memory(header.size))
+    size = sum(block.size for block in blocks)
+    return Listing(name_of(source), VERSION, scanner.chain.frames, size, scanner.position, memory, tuple(blocks))

@@ -1,0 +1,118 @@
+"""The methods that a block can be coded by, and what a caller's options come to."""
+
+import functools
+import importlib
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from shannoncode.errors import ArgumentError, whole_number
+
+if TYPE_CHECKING:
+    from shannoncode.models.trained import ByteModel
+
+MIB = 1 << 20
+
+
+class Method(NamedTuple):
+    """Its module in coders/ has encode(block, out), decode(packed, out) and account(block, out)."""
+
+    name: str
+    number: int  # in a block's header
+    block_sizes: tuple[int, ...]  # the default, for each order that it takes
+    largest_block: int
+    adaptive: bool = False  # it learns as it goes: slow, and with no use for a supplied model
+
+    def memory(self, size: int) -> int:
+        """The bytes that one thread needs for a block, with the block itself in both forms."""
+        return 3 * size + (_module(self.name).memory(size) if self.adaptive else 16 * MIB)
+
+
+STORED = Method("stored", 0, (), 32 * MIB)
+METHODS = {
+    method.name: method
+    for method in (
+        Method("huffman", 1, (MIB,), 16 * MIB),
+        Method("ans", 2, (MIB, MIB, 4 * MIB), 16 * MIB),
+        Method("arithmetic", 3, (MIB, MIB, 4 * MIB), 16 * MIB),
+        Method("bwt", 4, (16 * MIB,), 16 * MIB, adaptive=True),
+        Method("mix", 5, (32 * MIB,), 32 * MIB, adaptive=True),
+    )
+}
+BY_NUMBER = {method.number: method for method in (STORED, *METHODS.values())}
+
+# For each level: the method, its order and its block size.
+LEVELS = {
+    1: ("ans", 0, MIB),
+    2: ("ans", 1, MIB),
+    3: ("ans", 2, 4 * MIB),
+    4: ("bwt", 0, MIB),
+    5: ("bwt", 0, 2 * MIB),
+    6: ("bwt", 0, 4 * MIB),
+    7: ("bwt", 0, 16 * MIB),
+    8: ("mix", 0, 8 * MIB),
+    9: ("mix", 0, 32 * MIB),
+}
+
+
+def label(name: str, order: int) -> str:
+    """One word for a method and its order, which is accepted wherever a method's name is."""
+    return f"{name}-o{order}" if order else name
+
+
+LABELS = {label(m.name, order): (m, order) for m in METHODS.values() for order in range(len(m.block_sizes))}
+
+
+@functools.cache
+def _module(name: str) -> Any:
+    return importlib.import_module(f"shannoncode.coders.{name}")
+
+
+def coder_for(method: Method, model: "ByteModel | None") -> Any:
+    """What has the method's encode, decode and account. A model with contexts brings loops of its own."""
+    return _module("trained").CODERS[method.name] if model and model.order else _module(method.name)
+
+
+def takes(method: Method, model: "ByteModel") -> bool:
+    return not method.adaptive and (model.order == 0 or len(method.block_sizes) > 1)
+
+
+def as_model(model: object) -> "ByteModel | None":
+    if model is None:
+        return None
+    from shannoncode.models.model_file import load
+
+    return load(model)
+
+
+class Settings(NamedTuple):
+    method: Method
+    order: int
+    model: "ByteModel | None"
+    block_size: int
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"model": self.model} if self.model else {"order": self.order} if self.order else {}
+
+
+def choose(method: str | None = None, order: int = 0, model: object = None, level: int | None = None) -> Settings:
+    """With no method named: bwt, or arithmetic for a model, or ans for an order."""
+    block_size = None
+    if level is not None:
+        if method is not None or order or model is not None:
+            raise ArgumentError("a level chooses the method, so it cannot be given with a method, order or model.")
+        method, order, block_size = LEVELS[whole_number(level, "level", min(LEVELS), max(LEVELS))]
+    if method is None:
+        method = "arithmetic" if model is not None else "ans" if order else "bwt"
+    if not isinstance(method, str) or method.lower() not in LABELS:
+        raise ArgumentError(f"there is no method {method!r}. Choose from {', '.join(LABELS)}.")
+    chosen, named_order = LABELS[method.lower()]
+    order = whole_number(order or named_order, "order", 0)
+    if order >= len(chosen.block_sizes) or named_order not in (0, order):
+        raise ArgumentError(f"{method} does not take order {order}. The methods ans and arithmetic take 0, 1 or 2.")
+    ready = as_model(model)
+    if ready and order:
+        raise ArgumentError(f"a model has its own order, here {ready.order}. Give the model or an order, not both.")
+    if ready and not takes(chosen, ready):
+        able = " or ".join(name for name, other in METHODS.items() if takes(other, ready))
+        raise ArgumentError(f"{method} cannot code under this model. Use the method {able}.")
+    return Settings(chosen, order, ready, block_size or chosen.block_sizes[order])

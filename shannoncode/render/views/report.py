@@ -1,0 +1,147 @@
+"""A report, read from the top: the bound, what each coder did against it, and where every bit went."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from shannoncode.analysis.ledger import Coding, Ledger
+from shannoncode.analysis.report import Report, SuppliedModel
+from shannoncode.render.document import Heading, Paragraph, Part, Table, view
+from shannoncode.render.text import symbol_label
+
+LEDGER_TERMS = {
+    "entropy": "n·H, the least that independent bytes could cost",
+    "context": "what contexts, a table for each block or adaptation change",
+    "mismatch": "n·KL, the price of coding under Q",
+    "rounding": "from probabilities to whole bits or an integer table",
+    "coder": "finite precision, final states and padding",
+    "model": "stored tables",
+    "framing": "headers and checksums",
+}
+RATE = "bits/byte"
+
+
+def _signed(value: float, digits: int) -> str:
+    return f"{round(value, digits) + 0.0:+,.{digits}f}"
+
+
+def _total(rate: float, symbols: int) -> str:
+    return f"{rate * symbols / 8:,.0f} bytes" if math.isfinite(rate) else ""
+
+
+def _about(model: SuppliedModel) -> str:
+    text = f"Q is the order-{model.order} model {model.identity}, from {model.name}."
+    if model.smoothing:
+        text += f" It is smoothed: {model.smoothing:g} was added to the count of each of the 256 bytes."
+    if model.order:
+        text += " In each context, 3/4 of every count is shared out as the next shorter context predicts."
+    return text
+
+
+def _bounds(report: Report) -> list[Part]:
+    rates = [("Entropy", "H(X)", report.entropy)]
+    if report.model and report.model.order:
+        rates.append((f"Entropy at order {report.model.order}", "H(X|context)", report.conditional_entropy or 0.0))
+    if report.model:
+        rates.append(("Cross-entropy", "H(P, Q)", report.cross_entropy or 0.0))
+        rates.append(("The price of Q", "KL(P‖Q)", report.kl_divergence or 0.0))
+    rows = [[name, sign, f"{rate:.6f} {RATE}", _total(rate, report.symbols)] for name, sign, rate in rates]
+    return [Table([""] * 4, rows, "<<>>"), *([Paragraph(_about(report.model))] if report.model else [])]
+
+
+def _methods(report: Report) -> list[Part]:
+    def of_input(size: int) -> list[str]:
+        return [f"{size:,}", f"{size / report.symbols:.1%}" if report.symbols else ""]
+
+    rows = [
+        [
+            coding.method + "*" * bool(coding.stored_bytes),
+            f"{coding.average_length:.4f}",
+            _signed(coding.redundancy, 4),
+            "" if coding.efficiency is None else f"{coding.efficiency:.2%}",
+            *of_input(coding.file_bytes),
+        ]
+        for coding in report.methods
+    ]
+    rows += [[peer.name, "", "", "", *of_input(peer.file_bytes)] for peer in report.peers]
+    columns = ["method", f"length L\n{RATE}", f"L − H\n{RATE}", "efficiency\nH / L", "file\nbytes", "of the\ninput"]
+    notes = []
+    if any(coding.order or coding.method in ("bwt", "mix") for coding in report.methods):
+        notes.append(
+            "H bounds only a coder that takes each byte alone, under one table: huffman, arithmetic and ans at order 0."
+            " The others look at earlier bytes, so they can go below it."
+        )
+    if any(
+        coding.redundancy < -5e-5 and coding.method in ("huffman", "arithmetic", "ans") and not coding.order
+        for coding in report.methods
+    ):
+        notes.append("Here the counts drift along the file, and a table for each part of it goes below H too.")
+    if any(coding.stored_bytes for coding in report.methods):
+        notes.append(
+            "* Some or all of the input was stored as it is, at 8 bits a byte, since coding would not shrink it."
+        )
+    if report.skipped:
+        notes.append(f"Skipped as slow on so large an input: {', '.join(report.skipped)}. Ask for them with --all.")
+    return [Table(columns, rows, "<>>>>>"), *map(Paragraph, notes)]
+
+
+def _price(report: Report) -> list[Part]:
+    parts: list[Part] = [Heading("The price of Q")]
+    if report.methods:
+        rows = [[c.method, _signed(report.kl_divergence or 0, 6), _signed(c.overhead or 0, 6)] for c in report.methods]
+        parts.append(Table(["overhead", f"predicted: KL\n{RATE}", f"measured: L − H\n{RATE}"], rows, "<>>"))
+    else:
+        parts.append(
+            Paragraph("Q gives probability 0 to a byte that occurs, so KL is infinite and no coder can use Q.")
+        )
+    rows = [
+        [
+            symbol_label(bytes([c.byte])),
+            f"{c.count:,}",
+            f"{c.p:.6f}",
+            f"{c.q:.6f}",
+            f"{c.bits:,.0f}",
+            _signed(c.excess_bits, 0),
+        ]
+        for c in report.costliest
+    ]
+    return [*parts, Table(["costliest", "count", "P", "Q", "under Q\nbits", "more than under P\nbits"], rows, "<>>>>>")]
+
+
+def _ledgers(names: Sequence[str], ledgers: Sequence[Ledger]) -> list[Part]:
+    terms = [term for term in LEDGER_TERMS if term != "mismatch" or any(ledger.mismatch for ledger in ledgers)]
+    rows = [
+        [name, *(f"{round(asdict(ledger)[term]):,}" for term in terms), f"{round(ledger.total):,}"]
+        for name, ledger in zip(names, ledgers, strict=True)
+    ]
+    table = Table(
+        ["bits", terms[0], *(f"+ {term}" for term in terms[1:]), "= file"], rows, "<" + ">" * (len(terms) + 1)
+    )
+    return [table, Table(["", ""], [[term, LEDGER_TERMS[term]] for term in terms], "<<")]
+
+
+@view.register
+def _(report: Report) -> list[Part]:
+    parts: list[Part] = [
+        Heading(f"{report.path}: {report.symbols:,} bytes, {report.distinct} distinct"),
+        *_bounds(report),
+    ]
+    if report.methods:
+        parts += _methods(report)
+    if report.model:
+        parts += _price(report)
+    if report.methods:
+        parts.append(Heading("Where every bit goes"))
+        parts += _ledgers([coding.method for coding in report.methods], [coding.ledger for coding in report.methods])
+    return parts
+
+
+@view.register
+def _(coding: Coding) -> list[Part]:
+    summary = f"L = {coding.average_length:.4f} {RATE}, in a file of {coding.file_bytes:,} bytes."
+    return [Paragraph(summary), *_ledgers([coding.method], [coding.ledger])]
+
+
+@view.register
+def _(ledger: Ledger) -> list[Part]:
+    return _ledgers([""], [ledger])
