@@ -74,7 +74,7 @@ class Categorical(SymbolModel):
     def _convert(self, start: int, stop: int) -> tuple[Any, ...]:
         rows = self._rows[start:stop]
         if self._kind == "logits":
-            weights = np.zeros(rows.size + LANES)
+            weights = np.empty(rows.size + LANES)
             weights[: rows.size].reshape(rows.shape)[...] = rows
             exponentiate(weights, len(rows), self.size)
         else:
@@ -137,10 +137,10 @@ class Categorical(SymbolModel):
         label = symbol if self._labels is None else self._labels.symbols[symbol]
         return f"the model gives symbol {label!r} probability 0, so it has no code. Give it any probability above 0"
 
-    def information(self, symbols: Any) -> NDArray[np.float64]:
+    def information_of_indexes(self, indexes: NDArray[Any]) -> NDArray[np.float64]:
         from scipy.special import logsumexp
 
-        indexes, rows = np.broadcast_arrays(self.indexes(symbols), self._row_of(self.shape).reshape(self.shape))
+        rows = self._row_of(indexes.shape).reshape(indexes.shape)
         known = (indexes >= 0) & (indexes < self.size)
         chosen = self._rows[rows, np.where(known, indexes, 0).astype(np.int64)].astype(np.float64)
         if self._kind == "logits":

@@ -31,7 +31,7 @@ from shannoncode.models.shares import WHOLE, put_share
 _UP_1, _UP_2, _UP_4, _UP_8 = (Pattern(range(16 - lanes, 32 - lanes)) for lanes in (1, 2, 4, 8))
 
 _BUDGET = WHOLE - 17  # each of the 16 options is rounded up, and the sum must stay below 2**31
-_AHEAD = 512  # values; fetching this far on hides the wait for memory behind the coder's work
+_AHEAD = 1024  # values; fetching this far on hides the wait for memory behind the coder's work
 _BEYOND_HALF_PRECISION = (1 << 42) - 1  # the bits of a double that are 0 if it came from float16 or bfloat16
 
 
@@ -78,7 +78,7 @@ def _first_weights(row: Span[Any], allowance: float) -> Any:
         values = load(F64x16, row, at)
         sums, lowest = sums + values, min(lowest, values)
     if whole_vectors < len(row):
-        values = sixteen(row, whole_vectors, 1)
+        values = next_sixteen(row, whole_vectors)
         sums, lowest = sums + values, min(lowest, values)
     miss = abs(total(sums) - 1)
     # Rounding to bfloat16 moves a sum by up to 2**-8, twice over in a softmax, and float16 drops its far tail.
@@ -90,13 +90,14 @@ def _first_weights(row: Span[Any], allowance: float) -> Any:
 
 def _later_weights(row: Span[Any], residue: int, stride: int) -> Any:
     sums = sixteen(row, residue, stride)
-    for first in range(residue + 16 * stride, len(row), 16 * stride):
-        sums += sixteen(row, first, stride)
+    while residue + 16 * stride < len(row):
+        residue += 16 * stride
+        sums += sixteen(row, residue, stride)
     return sums
 
 
-def _weights(row: Span[Any], allowance: float, residue: int, stride: int) -> Any:
-    return _first_weights(row, allowance) if stride == 1 else _later_weights(row, residue, stride)
+def _weights(row: Span[Any], allowance: float, first: bool, residue: int, stride: int) -> Any:
+    return _first_weights(row, allowance) if first else _later_weights(row, residue, stride)
 
 
 def _ends(weights: Vector) -> Vector:
@@ -109,16 +110,26 @@ def _ends(weights: Vector) -> Vector:
     return ends + shuffle(nothing, ends, _UP_8)
 
 
-def _ends_in_rows(rows: Rows, at: int, residue: int, stride: int) -> Vector:
+def _ends_in_rows(rows: Rows, at: int, first: bool, residue: int, stride: int) -> Vector:
     start, stop = at * rows.size, (at + 1) * rows.size
     if rows.single:
-        return _ends(_weights(view(rows.values, F32)[start:stop], rows.allowance, residue, stride))
-    return _ends(_weights(view(rows.values, F64)[start:stop], rows.allowance, residue, stride))
+        return _ends(_weights(view(rows.values, F32)[start:stop], rows.allowance, first, residue, stride))
+    return _ends(_weights(view(rows.values, F64)[start:stop], rows.allowance, first, residue, stride))
 
 
-def _ends_in_trees(trees: Trees, at: int, residue: int, stride: int) -> Vector:
+def _ends_in_trees(trees: Trees, at: int, first: bool, residue: int, stride: int) -> Vector:
     row = trees.row_of[at] if len(trees.row_of) else 0
     return load(I32x16, trees.ends, 16 * (row * trees.nodes + divide(stride, 15) + residue))
+
+
+def _plant(rows: Rows, at: int, root: Vector, trees: Out[I32], node: int) -> int:
+    store(trees, 16 * node, root)
+    node, stride = node + 1, 16
+    while stride < rows.size:
+        for residue in range(min(stride, rows.size - stride)):
+            store(trees, 16 * (node + residue), _ends_in_rows(rows, at, False, residue, stride))
+        node, stride = node + min(stride, rows.size - stride), 16 * stride
+    return node
 
 
 @kernel
@@ -126,16 +137,11 @@ def check_and_plant(values: Span[U8], single: bool, size: int, allowance: float,
     """How many of the rows come before the first bad one. Unless `trees` is empty, their trees go there."""
     rows, node = Rows(values, single, size, allowance), 0
     for at in range(count):
-        stride = 1
-        while stride == 1 or (stride < size and len(trees) > 0):
-            for residue in range(stride if 16 * stride < size else min(stride, max(size - stride, 1))):
-                ends = _ends_in_rows(rows, at, residue, stride)
-                if stride == 1 and ends[15] == 0:
-                    return at
-                if len(trees):
-                    store(trees, 16 * node, ends)
-                    node += 1
-            stride *= 16
+        root = _ends_in_rows(rows, at, True, 0, 1)
+        if root[15] == 0:
+            return at
+        if len(trees):
+            node = _plant(rows, at, root, trees, node)
     return count
 
 
@@ -147,27 +153,29 @@ def _share(ends: Vector, digit: int) -> tuple[int, int]:
 def _put_digits(ends_in: Any, part: Any, at: int, symbol: int, shares: Out[I64], count: int) -> int:
     if rarely(symbol < 0 or symbol >= part.size):
         return -1
-    shift = 0
+    ends, shift = ends_in(part, at, True, 0, 1), 0
     while True:
-        start, frequency = _share(ends_in(part, at, symbol & ((1 << shift) - 1), 1 << shift), symbol >> shift & 15)
+        start, frequency = _share(ends, symbol >> shift & 15)
         if rarely(frequency <= 0):
             return -1
         count, shift = put_share(shares, count, start, frequency), shift + 4
-        if (symbol & ((1 << shift) - 1)) + (1 << shift) >= part.size:  # no other symbol ends in these digits
+        residue, stride = symbol & ((1 << shift) - 1), 1 << shift
+        if residue + stride >= part.size:  # no other symbol ends in these digits
             return count
+        ends = ends_in(part, at, False, residue, stride)
 
 
 def _find_digits(ends_in: Any, part: Any, at: int, reader: Any, peek: Any, take: Any) -> tuple[Any, int, bool]:
-    symbol, stride = 0, 1
+    ends, residue, stride = ends_in(part, at, True, 0, 1), 0, 1
     while True:
-        ends = ends_in(part, at, symbol, stride)
         digit = count_ones(mask_bits(ends <= peek(reader)))
         if rarely(digit == 16):
-            return reader, symbol, False
+            return reader, residue, False
         start, frequency = _share(ends, digit)
-        reader, symbol, stride = take(reader, start, frequency), symbol + digit * stride, 16 * stride
-        if symbol + stride >= part.size:
-            return reader, symbol, True
+        reader, residue, stride = take(reader, start, frequency), residue + digit * stride, 16 * stride
+        if residue + stride >= part.size:
+            return reader, residue, True
+        ends = ends_in(part, at, False, residue, stride)
 
 
 def put_by_row(rows: Rows, at: int, symbol: int, shares: Out[I64], count: int) -> int:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from shannoncode.jit.kernel import outlined
 from shannoncode.jit.scalars import F64, I32, I64, where
 from shannoncode.jit.spans import Span, Table
 from shannoncode.jit.vectors import Lanes, convert, load, lookup, reinterpret
@@ -16,11 +17,18 @@ _ROUNDER, _ROUNDER_BITS = 1.5 * 2.0**52, 0x4338 << 48
 def sixteen(values: Span[Any], first: int, stride: int) -> Any:
     """values[first::stride][:16], with zeros past the end. There are from 1 to 2**24 values."""
     places: Any = load(I32x16, _LANES, 0) * stride + first
-    return where(places < len(values), convert(lookup(values, min(places, len(values) - 1)), F64), 0.0)
+    within: Any = min(places, len(values) - 1)
+    return where(places < len(values), convert(lookup(values, within), F64), 0.0)
+
+
+@outlined
+def _last_few(values: Span[Any], first: int) -> Any:
+    """Inlined, its sixteen addresses would be worked out ahead for every row, whether it has a remainder or not."""
+    return sixteen(values, first, 1)
 
 
 def next_sixteen(values: Span[Any], first: int) -> Any:
-    return load(F64x16, values, first) if first + 16 <= len(values) else sixteen(values, first, 1)
+    return load(F64x16, values, first) if first + 16 <= len(values) else _last_few(values, first)
 
 
 def nearest(x: Any) -> Any:

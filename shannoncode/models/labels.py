@@ -11,6 +11,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from shannoncode.errors import ArgumentError
+from shannoncode.models.per_symbol import detached
 
 
 def _plain(symbol: Any) -> Any:
@@ -69,7 +70,7 @@ class Labels:
         try:
             if not hasattr(symbols, "__array__"):
                 return np.fromiter(map(self._index.__getitem__, symbols), np.int64)
-            array = np.asarray(symbols)
+            array = np.asarray(detached(symbols))
             if self._all_integers and np.can_cast(array.dtype, np.int64):
                 found = np.minimum(self.identities.searchsorted(array), len(self.symbols) - 1)
                 if (self.identities[found] == array).all():

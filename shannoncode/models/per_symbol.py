@@ -1,6 +1,7 @@
 """What every per-symbol model has: a shape of predictions, and its parameters in parts for the kernels."""
 
 import abc
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -23,13 +24,20 @@ class Plan(NamedTuple):
     part: Callable[[int, int], tuple[Any, ...]]  # the kernels' arguments for the symbols from start to stop
 
 
+def detached(values: Any) -> Any:
+    """A torch tensor in a form that NumPy can read, and anything else as it is."""
+    if not hasattr(values, "requires_grad"):
+        return values
+    # NumPy has no bfloat16, and float32 holds it exactly.
+    return values.detach().float() if str(values.dtype).endswith("bfloat16") else values.detach()
+
+
 def as_array(values: Any, name: str) -> NDArray[Any]:
     """Real numbers from a list, an array or a CPU tensor, with no copy where there need be none."""
-    if hasattr(values, "detach") and hasattr(values, "requires_grad"):
-        values = values.detach()
-        if str(values.dtype).endswith("bfloat16"):  # NumPy has no such type, and float32 holds it exactly
-            values = values.float()
-    return numbers(values, name)
+    try:
+        return numbers(detached(values), name)
+    except RuntimeError as error:  # torch's, for tensors inside a list
+        raise ArgumentError(f"{name} cannot be read as an array: {error}") from error
 
 
 def spread(values: NDArray[Any], shape: Shape) -> NDArray[Any]:
@@ -46,7 +54,7 @@ class SymbolModel(abc.ABC):
 
     @abc.abstractmethod
     def plan(self, shape: Shape) -> Plan:
-        """For a shape to which the model's own can be broadcast."""
+        """For a shape from `fit`."""
 
     @abc.abstractmethod
     def check(self, shape: Shape, at: int) -> None:
@@ -57,8 +65,26 @@ class SymbolModel(abc.ABC):
         """Why a sound prediction has no share for the symbol, and the way out."""
 
     @abc.abstractmethod
+    def information_of_indexes(self, indexes: NDArray[Any]) -> NDArray[np.float64]: ...
+
     def information(self, symbols: Any) -> NDArray[np.float64]:
         """The ideal code length of each symbol, −log₂ Q(symbol), in bits."""
+        indexes = self.indexes(symbols)
+        return self.information_of_indexes(indexes.reshape(self.fit(indexes.shape))).reshape(indexes.shape)
+
+    def fit(self, shape: Shape) -> Shape:
+        """The shape over which the model is spread for symbols of that shape. Either may be the other, flattened."""
+        own = self.shape
+        if own == shape or math.prod(own) == 1:
+            return shape
+        if math.prod(own) == math.prod(shape) and 1 in (len(own), len(shape)):
+            return own
+        if len(own) <= len(shape) and all(size in (1, shape[axis - len(own)]) for axis, size in enumerate(own)):
+            return shape
+        raise ArgumentError(
+            f"the symbols have shape {shape}, but the model predicts the shape {own}. Give one prediction for each"
+            " symbol, or one for all."
+        )
 
     def indexes(self, symbols: Any) -> NDArray[Any]:
         """The integers that are coded for the symbols, in their shape."""

@@ -58,7 +58,8 @@ class _Quantised(SymbolModel):
         means, scales = spread(self._mean, shape), spread(self._scale, shape)
 
         def part(start: int, stop: int) -> tuple[Any, ...]:
-            mean, scale = (np.ascontiguousarray(values[start:stop], np.float64) for values in (means, scales))
+            mean = np.ascontiguousarray(means[start:stop], np.float64)
+            scale = np.ascontiguousarray(scales[start:stop], np.float64)
             return self._laplace, mean, scale, self.low, self.high
 
         return Plan("curve", SYMBOLS_AT_ONCE, part)
@@ -74,8 +75,8 @@ class _Quantised(SymbolModel):
     def _log_below(z: Any) -> Any:
         """The natural logarithm of the standard distribution function."""
 
-    def information(self, symbols: Any) -> NDArray[np.float64]:
-        values = self.indexes(symbols).astype(np.float64)
+    def information_of_indexes(self, indexes: NDArray[Any]) -> NDArray[np.float64]:
+        values = indexes.astype(np.float64)
         with np.errstate(all="ignore"):
             lower = np.where(values == self.low, -math.inf, (values - 0.5 - self._mean) / self._scale)
             upper = np.where(values == self.high, math.inf, (values + 0.5 - self._mean) / self._scale)

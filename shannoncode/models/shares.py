@@ -31,7 +31,7 @@ def put_share(shares: Out[I64], count: int, start: int, frequency: int) -> int:
     return count + 1
 
 
-def unpack_share(share: int) -> tuple[int, int]:
+def unpack_share(share: Any) -> tuple[Any, Any]:
     return share >> 32, share & 0xFFFFFFFF
 
 

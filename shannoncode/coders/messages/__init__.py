@@ -4,6 +4,7 @@ docs/per-symbol.md is the guide, and docs/format-messages.md specifies the bytes
 """
 
 from shannoncode.coders.messages.calls import decode, encode
+from shannoncode.coders.messages.costs import itemise
 from shannoncode.coders.messages.steps import Decoder, Encoder
 
-__all__ = ["Decoder", "Encoder", "decode", "encode"]
+__all__ = ["Decoder", "Encoder", "decode", "encode", "itemise"]

@@ -1,14 +1,17 @@
 """A whole message in one call."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import xxhash
 
 from shannoncode.coders.messages import frame
-from shannoncode.coders.messages.steps import Decoder, Encoder
-from shannoncode.coders.messages.streams import Source, Writer, absorb, as_model, layout, shares_of
+from shannoncode.coders.messages.steps import Decoder, Encoder, step_indexes
+from shannoncode.coders.messages.streams import Source, Writer, absorb, as_model, shares_of, wrong_model
 from shannoncode.errors import ArgumentError
+from shannoncode.models.per_symbol import Shape, SymbolModel
 
 
 def encode(symbols: Any, model: Any, coder: str = "arithmetic") -> bytes:
@@ -26,8 +29,8 @@ def encode(symbols: Any, model: Any, coder: str = "arithmetic") -> bytes:
         writer.write(shares, last=False)
     writer.write(b"", last=True)
     absorb(digest, model, indexes)
-    shape = (indexes.size,) if indexes.shape in ((), model.shape) and indexes.size != 1 else indexes.shape or (1,)
-    return frame.pack(coder, shape, digest, writer.payload())
+    flat = not indexes.ndim or (indexes.shape == model.shape and indexes.size > 1)  # then the model gives the shape
+    return frame.pack(coder, (indexes.size,) if flat else indexes.shape, digest, writer.payload())
 
 
 def decode(blob: bytes, model: Any, max_length: int | None = None) -> Any:
@@ -40,15 +43,15 @@ def decode(blob: bytes, model: Any, max_length: int | None = None) -> Any:
         return _decode_in_steps(blob, model, max_length)
     model, source = as_model(model), Source(blob, max_length)
     stored = source.frame.shape
-    shape = layout(model, stored)
-    if shape is None:
-        raise ArgumentError(
-            f"the message has symbols in the shape {stored}, but the model predicts the shape {model.shape}. Decode"
-            " it with the model that encoded it."
-        )
+    shape = model.fit(stored)
     indexes = source.read(model, shape)
     source.verify()
     return model.symbols(indexes.reshape(shape if len(stored) == 1 else stored))
+
+
+def _step_shape(model: SymbolModel) -> Shape:
+    """A batch of one, as a network gives it, is one symbol."""
+    return () if math.prod(model.shape) == 1 else model.shape
 
 
 def _encode_in_steps(symbols: Any, predict: Callable[[list[Any]], Any], coder: str) -> bytes:
@@ -59,8 +62,16 @@ def _encode_in_steps(symbols: Any, predict: Callable[[list[Any]], Any], coder: s
     except TypeError:
         raise ArgumentError(f"the symbols must be a sequence, but are of type {type(symbols).__name__}.") from None
     for symbol in steps:
+        model = as_model(predict(so_far))
+        indexes, shape = step_indexes(symbol, model), _step_shape(model)
+        if indexes.size != math.prod(shape) or not indexes.size:
+            raise ArgumentError(
+                f"step {len(so_far):,} has {indexes.size:,} symbols, and its model predicts {math.prod(shape):,}."
+                " Give each step one symbol or more, and one prediction for each."
+            )
+        encoder.encode(symbol, model)
         # The function sees each symbol just as it will when decoding: as an int, say, and not a np.uint8.
-        so_far.append(encoder.encode(symbol, predict(so_far)))
+        so_far.append(model.symbols(indexes.astype(np.int64).reshape(shape)))
     return encoder.finish()
 
 
@@ -68,5 +79,8 @@ def _decode_in_steps(blob: bytes, predict: Callable[[list[Any]], Any], max_lengt
     so_far: list[Any] = []
     with Decoder(blob, max_length) as decoder:
         while decoder.remaining:
-            so_far.append(decoder.decode(predict(so_far)))
+            model = as_model(predict(so_far))
+            if not 0 < math.prod(model.shape) <= decoder.remaining:
+                raise wrong_model()
+            so_far.append(decoder.decode(model, _step_shape(model)))
     return so_far

@@ -1,15 +1,31 @@
 """Coding step by step, for a model whose next prediction depends on the symbols so far."""
 
 import math
+from numbers import Integral
 from types import TracebackType
 from typing import Any, Self
 
-import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
 from shannoncode.coders.messages import frame
 from shannoncode.coders.messages.streams import Source, Writer, absorb, as_model, shares_of, wrong_model
 from shannoncode.errors import ArgumentError, CorruptDataError
+from shannoncode.models.per_symbol import Shape, SymbolModel
+
+
+def step_indexes(symbols: Any, model: SymbolModel) -> NDArray[Any]:
+    """A list or an array is several symbols. Anything else, such as a word or a tuple, may be a single one."""
+    if model.shape or isinstance(symbols, list) or hasattr(symbols, "ndim"):
+        return model.indexes(symbols)
+    return model.indexes([symbols])[0, ...]
+
+
+def _as_shape(shape: Any) -> Shape:
+    sizes = shape if isinstance(shape, tuple | list) else (shape,)
+    if not all(isinstance(size, Integral) and int(size) >= 0 for size in sizes):
+        raise ArgumentError(f"shape is {shape!r}, but must be a count of 0 or more, or a tuple of them.")
+    return tuple(map(int, sizes))
 
 
 class Encoder:
@@ -20,23 +36,14 @@ class Encoder:
         self._coder, self._length, self._digest = coder, 0, xxhash.xxh3_64()
         self._shares = bytearray()  # kept until the end, since ANS codes the last one first
 
-    def encode(self, symbol: Any, model: Any) -> Any:
-        """Add one symbol or, if the model has a shape, an array of that shape. A step that fails adds nothing.
-
-        The result is what the decoder's step will give, so one loop can serve both ways.
-        """
+    def encode(self, symbols: Any, model: Any) -> None:
+        """Add one symbol, or a list or an array of them. A step that fails adds nothing."""
         model = as_model(model)
-        indexes = model.indexes(symbol if model.shape else [symbol])
-        if indexes.size != math.prod(model.shape):
-            raise ArgumentError(
-                f"the step has {indexes.size:,} symbols, but its model predicts {math.prod(model.shape):,}. Give one"
-                " prediction for each symbol."
-            )
+        indexes = step_indexes(symbols, model)
         frame.check_size((self._length + indexes.size,))
         self._shares += b"".join(map(bytes, shares_of(model, indexes, backwards=False)))
         absorb(self._digest, model, indexes)
         self._length += indexes.size
-        return model.symbols(indexes.astype(np.int64).reshape(model.shape))
 
     def finish(self) -> bytes:
         """The message so far."""
@@ -46,7 +53,7 @@ class Encoder:
 
 
 class Decoder:
-    """Reads one message, in the steps in which it was written.
+    """Reads one message, step by step.
 
         with Decoder(message) as decoder:
             while decoder.remaining:
@@ -65,10 +72,11 @@ class Decoder:
         """How many symbols are still to be decoded."""
         return self._remaining
 
-    def decode(self, model: Any) -> Any:
-        """The next symbol or, if the model has a shape, an array of that shape."""
+    def decode(self, model: Any, shape: int | Shape | None = None) -> Any:
+        """The next symbols, in the given shape or else the model's. The shape () is one symbol, by itself."""
         model = as_model(model)
-        count = math.prod(model.shape)
+        shape = model.shape if shape is None else _as_shape(shape)
+        count, spread_over = math.prod(shape), model.fit(shape)
         if self._failed:
             raise wrong_model()
         if count > self._remaining:
@@ -77,11 +85,11 @@ class Decoder:
                 " decoder.remaining is 0."
             )
         self._failed = True  # until this step is through: the coder cannot go back
-        indexes = self._source.read(model, model.shape)
+        indexes = self._source.read(model, spread_over)
         if count == self._remaining:
             self._source.verify()
         self._remaining, self._failed = self._remaining - count, False
-        return model.symbols(indexes.reshape(model.shape))
+        return model.symbols(indexes.reshape(shape))
 
     def finish(self) -> None:
         """Raise unless every symbol has been decoded, and found right."""

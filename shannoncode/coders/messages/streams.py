@@ -2,6 +2,7 @@
 
 import array
 import math
+import weakref
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +15,7 @@ from shannoncode.coders.messages.coders import STATE_WORDS, start_reading, write
 from shannoncode.coders.messages.kernels import FIND, PUT
 from shannoncode.errors import ArgumentError, CorruptDataError
 from shannoncode.jit.memory import scratch
+from shannoncode.measures.distribution import Distribution
 from shannoncode.models.categorical import Categorical
 from shannoncode.models.per_symbol import SYMBOLS_AT_ONCE, Shape, SymbolModel
 from shannoncode.models.shares import MOST_SHARES
@@ -22,10 +24,17 @@ _SHARE_BYTES = 8
 _SLACK = 32  # bytes: a coder's final state, and the whole words that it writes
 _READ_AHEAD = 8  # bytes by which the arithmetic decoder's position may pass the end of a sound message
 
+_MADE: dict[int, Categorical] = {}  # for each living Distribution that has been used: it cannot change
+
 
 def as_model(model: Any) -> SymbolModel:
     if isinstance(model, SymbolModel):
         return model
+    if isinstance(model, Distribution):
+        if id(model) not in _MADE:
+            _MADE[id(model)] = Categorical(model)
+            weakref.finalize(model, _MADE.pop, id(model), None)
+        return _MADE[id(model)]
     if hasattr(model, "keys") or hasattr(model, "__array__") or isinstance(model, list | tuple):
         return Categorical(model)
     raise ArgumentError(
@@ -34,31 +43,13 @@ def as_model(model: Any) -> SymbolModel:
     )
 
 
-def layout(model: SymbolModel, shape: Shape) -> Shape | None:
-    """The shape over which the model is spread for symbols of that shape, if it fits them."""
-    own = model.shape
-    if own == shape or math.prod(own) == 1:
-        return shape
-    if math.prod(own) == math.prod(shape) and 1 in (len(own), len(shape)):
-        return own
-    fits = len(own) <= len(shape) and all(
-        size in (1, other) for size, other in zip(own[::-1], shape[::-1], strict=False)
-    )
-    return shape if fits else None
-
-
 def _words(indexes: NDArray[Any], start: int, stop: int) -> NDArray[np.int64]:
     return np.ascontiguousarray(indexes[start:stop], np.int64)
 
 
 def shares_of(model: SymbolModel, indexes: NDArray[Any], backwards: bool) -> Iterator[memoryview]:
     """The shares of each part, good until the next is asked for."""
-    shape = layout(model, indexes.shape)
-    if shape is None:
-        raise ArgumentError(
-            f"the symbols have shape {indexes.shape}, but the model predicts the shape {model.shape}. Give one"
-            " prediction for each symbol, or one for all."
-        )
+    shape = model.fit(indexes.shape)
     plan, line = model.plan(shape), indexes.reshape(-1)
     shares = scratch(_SHARE_BYTES * MOST_SHARES * SYMBOLS_AT_ONCE, "shares")
     for start in range(0, len(line), plan.step)[:: -1 if backwards else 1]:
@@ -116,7 +107,7 @@ class Source:
             raise CorruptDataError("the message's payload is outside every interval, so sc.encode did not write it.")
 
     def read(self, model: SymbolModel, shape: Shape) -> NDArray[np.int64]:
-        """The next indexes, in a line, for a shape from layout(). They are not to be trusted before verify()."""
+        """The next indexes, in a line, for a shape from model.fit(). They are not to be trusted before verify()."""
         plan, line = model.plan(shape), np.empty(math.prod(shape), np.int64)
         for start in range(0, len(line), plan.step):
             part = line[start : start + plan.step]
