@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from shannoncode.errors import ArgumentError
@@ -60,3 +60,13 @@ def chunks(source: Source, size: int) -> Iterator[memoryview]:
     else:
         data = bytes_of(source)
         yield from (data[at : at + size] for at in range(0, len(data), size))
+
+
+def files_in(path: str | os.PathLike[str], on_error: Callable[[OSError], None]) -> Iterator[str | os.PathLike[str]]:
+    """A file itself, or the regular files at any depth in a folder, by name. Links to folders are not followed."""
+    if path == "-" or not os.path.isdir(path):
+        yield path
+        return
+    for folder, subfolders, names in os.walk(path, onerror=on_error):
+        subfolders.sort()
+        yield from filter(os.path.isfile, (os.path.join(folder, name) for name in sorted(names)))

@@ -1,17 +1,21 @@
 """Bytes as characters. The same text gives the same characters in UTF-8, UTF-16 or CP949, with or without a BOM."""
 
 import codecs
+import io
 import itertools
+import unicodedata
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
 from shannoncode.errors import ArgumentError
 
-SAMPLE_BYTES = 1 << 18
+_SAMPLE_BYTES = 1 << 18
+_MOST_ACCENTS = 256  # on one letter; the stream-safe form of Unicode allows 30
 _POSSIBLY_CUT = 4096  # a sample this long may be the start of something longer
 # Among all of Python's code pages, the rare ones win short texts by chance. These are the ones that files come in.
 _COMMON = (
     *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp949", "cp932", "gb18030", "cp1252", "cp1251"),
+    *("cp949", "cp932", "gb18030", "cp1252"),
 )
 
 
@@ -76,11 +80,36 @@ class Decoder:
 
 def _telling_part(piece: bytes) -> bytes:
     """A sample that starts shortly before the first byte outside ASCII."""
-    step = SAMPLE_BYTES // 2
+    step = _SAMPLE_BYTES // 2
     start = next((at for at in range(0, len(piece), step) if not piece[at : at + step].isascii()), 0)
-    return piece[start : start + SAMPLE_BYTES]
+    return piece[start : start + _SAMPLE_BYTES]
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
     """The characters of a whole text, without its BOM."""
     return "".join(Decoder(encoding).decode([data] if data else []))
+
+
+def _stands_alone(character: str) -> bool:
+    """Whether normalising can never join the character to the one before: it is no accent, vowel jamo or final."""
+    first = unicodedata.normalize("NFKD", character)[0]
+    return not unicodedata.category(first).startswith("M") and not "\u1160" <= first <= "\u11ff"
+
+
+def normalized(texts: Iterable[str], form: Literal["NFC", "NFD", "NFKC", "NFKD"]) -> Iterator[str]:
+    """Unicode normalisation of a text in pieces. Each piece's last letter waits for any accents in the next."""
+    waiting = ""
+    for piece in texts:
+        text = waiting + piece
+        recent = range(len(text) - 1, max(len(text) - _MOST_ACCENTS, -1), -1)
+        cut = next((at for at in recent if _stands_alone(text[at])), recent.stop + 1)
+        yield unicodedata.normalize(form, text[:cut])
+        waiting = text[cut:]
+    yield unicodedata.normalize(form, waiting)
+
+
+def with_plain_line_ends(texts: Iterable[str]) -> Iterator[str]:
+    """Windows' and old Macs' line ends become one newline, as when Python reads a text file."""
+    decoder = io.IncrementalNewlineDecoder(None, translate=True)
+    yield from map(decoder.decode, texts)
+    yield decoder.decode("", final=True)

@@ -1,0 +1,165 @@
+"""Three answers to "how many bits does a symbol take, given the k before it?"
+
+The plug-in entropy takes the counts for the truth. It is too low on average, and falls to zero once each context
+is seen only once. The adaptive length is what a coder pays that must learn the counts as it goes, so it can be had.
+The estimate aims at the source that made the data, and comes with an interval.
+"""
+
+import bisect
+import math
+from dataclasses import dataclass
+
+from shannoncode.records import Record
+from shannoncode.sources.levels import Level, Spectrum
+
+LN2 = math.log(2)
+EULER = 0.5772156649015329
+PRIORS = tuple(2 ** (step / 2) for step in range(-64, 64))  # the imagined counts that the adaptive coder can start from
+_Z95 = 1.959963984540054
+# An order is undersampled if this share of positions has a gram seen nowhere else, or if the bias is this many bits.
+_TOO_MANY_SINGLES, _TOO_MUCH_BIAS = 0.02, 0.05
+_LUCKY_BITS = 10  # a wrong model saves k bits by chance at most once in 2**k tries
+_HOPELESS_SINGLES = 0.75  # beyond this share, an estimate would be a guess
+
+
+@dataclass(frozen=True)
+class Order(Record):
+    """One length of context. Every figure is in bits per symbol."""
+
+    order: int
+    contexts: int
+    entropy: float
+    adaptive_length: float
+    estimate: float | None
+    interval: tuple[float, float] | None  # 95%
+    undersampled: bool
+
+
+def _log_sum(spectrum: Spectrum, power: int = 1) -> float:
+    return math.fsum([times * count * math.log(count) ** power for count, times in spectrum.items()])
+
+
+def plug_in(level: Level) -> float:
+    positions = level.positions
+    if len(level.contexts) == 1:  # no difference of two large sums, which would cost a tiny entropy its digits
+        [context] = level.contexts
+        terms = [times * count * math.log1p((context - count) / count) for count, times in level.grams.items()]
+        return math.fsum(terms) / positions / LN2
+    return max(0.0, (_log_sum(level.contexts) - _log_sum(level.grams)) / positions / LN2) if positions else 0.0
+
+
+def _log_rising(spectrum: Spectrum, start: float) -> float:
+    """The sum of ln(start · (start + 1) ⋯ (start + count − 1)). lgamma is too coarse for a few steps from far out."""
+    base = math.lgamma(start)
+    return math.fsum(
+        times
+        * (count * math.log(start + (count - 1) / 2) if start > 1e5 * count else math.lgamma(start + count) - base)
+        for count, times in spectrum.items()
+    )
+
+
+def learning_bits(level: Level, alphabet: int, prior: float) -> float:
+    """What a coder pays that gives a symbol (its count here so far + prior) / (the context's + alphabet · prior).
+
+    The product of those fractions is the same in whatever order the symbols come, so the final counts decide it.
+    """
+    return (_log_rising(level.contexts, alphabet * prior) - _log_rising(level.grams, prior)) / LN2
+
+
+def best_prior(level: Level, alphabet: int) -> float:
+    def rises_after(at: int) -> bool:
+        return learning_bits(level, alphabet, PRIORS[at + 1]) >= learning_bits(level, alphabet, PRIORS[at])
+
+    return float(PRIORS[bisect.bisect_left(range(len(PRIORS) - 1), True, key=rises_after)])
+
+
+def _alphabet_bits(alphabet: int, possible: int | None) -> float:
+    """How many symbols occur, in Elias's gamma code, and then which ones."""
+    bits = 2 * alphabet.bit_length() - 1
+    if possible is None:
+        return bits
+    if possible > 1 << 32:
+        return bits + alphabet * math.log2(possible) - math.lgamma(alphabet + 1) / LN2
+    return bits + (math.lgamma(possible + 1) - math.lgamma(possible - alphabet + 1) - math.lgamma(alphabet + 1)) / LN2
+
+
+def adaptive_length(level: Level, symbols: int, alphabet: int, possible: int | None) -> float:
+    """With all that the decoder must be told: the alphabet, the prior, and the first symbols, which have no context."""
+    if not symbols:
+        return 0.0
+    told = (
+        _alphabet_bits(alphabet, possible) + math.log2(len(PRIORS)) + (symbols - level.positions) * math.log2(alphabet)
+    )
+    return (told + learning_bits(level, alphabet, best_prior(level, alphabet))) / symbols
+
+
+def digamma(count: int) -> float:
+    """1 + 1/2 + ⋯ + 1/(count − 1) − γ: the logarithm of a count, less its bias. Kernels call this too."""
+    steps, x = 0.0, float(count)
+    while x < 10:
+        steps += 1 / x
+        x += 1
+    square = 1 / (x * x)
+    return math.log(x) - 0.5 / x - square * (1 / 12 - square * (1 / 120 - square / 252)) - steps
+
+
+def unseen_nats(singles: int, doubles: int) -> float:
+    """What the symbols that never showed add to a sample's total, judging by those seen once and twice.
+
+    This is Chao, Wang and Jost's term for a long sample: singles · exp(z) · E1(z), where z is how often a rare
+    symbol is expected. Kernels call this too.
+    """
+    if singles == 0 or (singles == 1 and doubles == 0):
+        return 0.0
+    z = 2 * doubles / singles if doubles else 2 / (singles - 1)
+    if z > 1:  # the continued fraction, and otherwise the series
+        fraction = z + 25.0
+        for step in range(12, 0, -1):
+            fraction = z + 2 * step - 1 - step * step / fraction
+        return singles / fraction
+    total, term = -EULER - math.log(z), -1.0
+    for step in range(1, 10):
+        term *= -z / step
+        total += term / step
+    return singles * math.exp(z) * total
+
+
+def _corrected_sum(spectrum: Spectrum) -> tuple[float, float]:
+    """The sum of count · ln(count) without its bias, and the part of that which is extrapolated."""
+    unseen = unseen_nats(spectrum.get(1, 0), spectrum.get(2, 0))
+    return math.fsum([times * count * digamma(count) for count, times in spectrum.items()]) - unseen, unseen
+
+
+def _estimate(level: Level, ceiling: float) -> tuple[float, tuple[float, float]]:
+    (grams, unseen), (contexts, _) = _corrected_sum(level.grams), _corrected_sum(level.contexts)
+    positions, entropy = level.positions, plug_in(level)
+    estimate = min(max((contexts - grams) / positions / LN2, entropy), ceiling)
+
+    # The spread of the symbols' surprises, which vanishes for equal chances and leaves the chi-square's.
+    squares = _log_sum(level.contexts, 2) - 2 * level.cross + _log_sum(level.grams, 2)
+    spread = max(squares - positions * (entropy * LN2) ** 2, 0.0)
+    variance = spread + (level.distinct - sum(level.contexts.values())) / 2
+    # The extrapolation may be wrong by its own size, and a symbol too rare to show could have been missed thrice.
+    margin = math.hypot(_Z95 * math.sqrt(variance), unseen) / positions / LN2
+    missed = 3 * math.log2(math.e * positions / 3 + 1) / positions
+    return estimate, (max(estimate - margin, 0.0), min(estimate + max(margin, missed), ceiling))
+
+
+def best_of(orders: tuple[Order, ...], symbols: int) -> int:
+    """The order with the shortest adaptive code. To beat a lower order it must save more than luck could."""
+    shortest = min(order.adaptive_length for order in orders)
+    return next(order.order for order in orders if (order.adaptive_length - shortest) * symbols <= _LUCKY_BITS)
+
+
+def orders_of(levels: tuple[Level, ...], possible: int | None) -> tuple[Order, ...]:
+    symbols, alphabet = levels[0].positions, levels[0].distinct
+    orders = []
+    for order, level in enumerate(levels):
+        singles = level.grams.get(1, 0) / level.positions if level.grams else 1.0
+        entropy, estimate, interval = plug_in(level), None, None
+        if singles <= _HOPELESS_SINGLES:
+            estimate, interval = _estimate(level, math.log2(possible) if possible else math.inf)
+        undersampled = estimate is None or singles > _TOO_MANY_SINGLES or estimate - entropy > _TOO_MUCH_BIAS
+        adaptive = adaptive_length(level, symbols, alphabet, possible)
+        orders.append(Order(order, sum(level.contexts.values()), entropy, adaptive, estimate, interval, undersampled))
+    return tuple(orders)

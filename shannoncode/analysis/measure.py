@@ -1,0 +1,213 @@
+"""The entropy of data: count its symbols, then read the figures off the counts.
+
+The two steps are apart so that counts can be merged between them. Stretches that were counted separately give
+exactly the figures of the whole:
+
+    tally = Tally(first_half, order=2)
+    tally.extend(Tally(second_half, order=2))
+    tally.measurement()
+"""
+
+import dataclasses
+import functools
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from shannoncode.analysis.estimates import Order, best_of, orders_of, plug_in
+from shannoncode.errors import ArgumentError, ShannonError
+from shannoncode.records import Record
+from shannoncode.sources.byte_counts import ByteCounts
+from shannoncode.sources.levels import Level
+from shannoncode.sources.streams import Source, files_in, is_path, name_of
+from shannoncode.sources.symbols import Reading, Symbols, is_npy
+
+if TYPE_CHECKING:
+    from shannoncode.analysis.profile import Profile
+
+HIGHEST_ORDER = 8
+
+
+def _on_first_use(compute: Callable[["Measurement"], Any]) -> Any:
+    """A field that costs nothing until it is read. The estimates take longer than counting a megabyte does."""
+    return field(init=False, compare=False, default=functools.cached_property(compute))
+
+
+@dataclass(frozen=True)
+class Measurement(Record):
+    path: str
+    symbols: int
+    distinct: int
+    order: int
+    entropy: float  # the plug-in figure, over the positions that have a full context
+    unit: str
+    total_bits: float
+    symbol: str  # what was counted, such as "word"
+    input_bytes: int
+    encoding: str | None
+    leftover: int  # what came after the last whole symbol: bytes, or for n-grams their parts
+    levels: tuple[Level, ...] = field(repr=False)
+    possible: int | None = field(repr=False)
+    orders: tuple[Order, ...] = _on_first_use(lambda self: orders_of(self.levels, self.possible))
+    best_order: int = _on_first_use(lambda self: best_of(self.orders, self.symbols))
+    profile: "Profile | None" = None
+
+
+@dataclass(frozen=True)
+class Survey(Record):
+    """Several files. The total pools their counts, and is None if their symbols are of different kinds."""
+
+    files: tuple[Measurement, ...]
+    total: Measurement | None
+
+
+class Tally:
+    """The counts of a source. They can be merged, and sent to another process."""
+
+    def __init__(
+        self, source: Source, order: int = 0, reading: Reading | None = None, window: int | None = None
+    ) -> None:
+        _check(order, window)
+        reading = reading or Reading()
+        profiler = None
+        if window is not None:
+            from shannoncode.analysis.profile import Profiler
+
+            profiler = Profiler(window)
+        symbols = Symbols(source, reading, profiler.add if profiler else None, in_bulk=order == 0)
+        self._counts, pieces = _counter_for(symbols, int(order), int(reading.ngram))
+        for piece in pieces:
+            self._counts.add(piece)
+
+        self.order, self.path, self.size, self.encoding = int(order), name_of(source), symbols.size, symbols.encoding
+        self.symbol = symbols.name if reading.ngram == 1 else f"{symbols.name} {reading.ngram}-gram"
+        self._part_width = symbols.width if reading.ngram > 1 else 1
+        self._possible = symbols.possible and symbols.possible**reading.ngram
+        self._profile = profiler.finish() if profiler else None
+
+    def extend(self, following: "Tally") -> None:
+        """Add the stretch that comes next. The cut lies between two symbols, and contexts reach across it."""
+        self._join(following)
+        self._counts.extend(following._counts)
+
+    def pool(self, other: "Tally") -> None:
+        """Add a separate source. No context reaches from one into the other."""
+        self._join(other)
+        self._counts.pool(other._counts)
+
+    def _join(self, other: "Tally") -> None:
+        if (self.symbol, self.order) != (other.symbol, other.order):
+            raise ArgumentError(
+                f"counts of {other.symbol}s at order {other.order} cannot join those of {self.symbol}s at order "
+                f"{self.order}. Count both in one way."
+            )
+        self.size += other.size
+        self.encoding = self.encoding if self.encoding == other.encoding else None
+        self._profile = None
+
+    def measurement(self) -> Measurement:
+        levels = self._counts.levels()
+        symbols, entropy = levels[0].positions, plug_in(levels[-1])
+        return Measurement(
+            path=self.path,
+            symbols=symbols,
+            distinct=levels[0].distinct,
+            order=self.order,
+            entropy=entropy,
+            unit=f"bits per {self.symbol}",
+            total_bits=entropy * symbols,
+            symbol=self.symbol,
+            input_bytes=self.size,
+            encoding=self.encoding,
+            leftover=self._counts.leftover // self._part_width,
+            levels=levels,
+            possible=self._possible,
+            profile=self._profile,
+        )
+
+
+def _check(order: int, window: int | None) -> None:
+    if window is not None:
+        from shannoncode.analysis.profile import check_window
+
+        check_window(window)
+    if order not in range(HIGHEST_ORDER + 1):
+        raise ArgumentError(f"the order is the length of the context, from 0 to {HIGHEST_ORDER}, not {order!r}.")
+
+
+def _counter_for(symbols: Symbols, order: int, ngram: int) -> tuple[Any, Iterable[Any]]:
+    as_bits = symbols.name == "bit"
+    if (order, ngram, symbols.width) == (0, 1, 1):
+        return ByteCounts(as_bits), symbols.pieces
+    from shannoncode.sources.arrays import bits
+    from shannoncode.sources.gram_counts import GramCounts
+
+    return GramCounts(symbols.width * ngram, order), bits(symbols.pieces) if as_bits else symbols.pieces
+
+
+def _reraise(error: Exception, path: str | None = None) -> None:
+    raise ArgumentError(f"{path}: {error}") if isinstance(error, ArgumentError) else error
+
+
+def survey(
+    paths: Iterable[str | os.PathLike[str]],
+    order: int = 0,
+    reading: Reading | None = None,
+    window: int | None = None,
+    on_error: Callable[..., None] = _reraise,
+) -> Survey:
+    """Measure files and folders. `on_error(error, path)` hears of each file that fails, which is then left out."""
+    _check(order, window)
+    reading = reading or Reading()
+    files = [file for path in paths for file in files_in(path, on_error)]
+    if reading.kind is None and not all(map(is_npy, files)):
+        reading = dataclasses.replace(reading, kind="byte")
+    measurements: list[Measurement] = []
+    pooled: Tally | None = None
+    for file in files:
+        try:
+            tally = Tally(file, order, reading, window)
+            measurements.append(tally.measurement())
+        except (ShannonError, OSError) as error:
+            on_error(error, name_of(file))
+            continue
+        if pooled is None:
+            pooled = tally
+        elif pooled.symbol == tally.symbol:
+            pooled.pool(tally)
+        del tally  # before the next file's table is made
+    total = None
+    if pooled and all(measurement.symbol == pooled.symbol for measurement in measurements):
+        total = measurements[0] if len(measurements) == 1 else pooled.measurement()
+        total = dataclasses.replace(total, path="total", leftover=0, profile=None)
+    return Survey(tuple(measurements), total)
+
+
+def measure(
+    source: Source,
+    order: int = 0,
+    *,
+    symbols: str | None = None,
+    ngram: int = 1,
+    encoding: str | None = None,
+    normalize: str | None = None,
+    fold_case: bool = False,
+    window: int | None = None,
+) -> Measurement:
+    """The entropy of a source's symbols, each given the `order` before it, and the figures of every lower order.
+
+    The source is bytes, a path, a folder, a binary file, an array, or an iterable of hashable values. `symbols` is
+    "byte", "bit", "char", "word", "line", "npy" or a number such as "u16" or "f32be". `ngram` takes that many at a
+    time as one. Text can be given an `encoding`, a Unicode normal form, and case folding. `window` adds a profile
+    of the bytes by offset.
+    """
+    reading = Reading(symbols, ngram, encoding, normalize, fold_case)
+    if not (is_path(source) and source != "-" and os.path.isdir(source)):
+        return Tally(source, order, reading, window).measurement()
+    if window is not None:
+        raise ArgumentError(f"{name_of(source)} is a folder, and a profile is of one file. Name the file.")
+    total = survey([source], order, reading).total
+    if total is None:
+        raise ArgumentError(f"{name_of(source)} holds no files, or arrays of different types. Measure single files.")
+    return dataclasses.replace(total, path=name_of(source))

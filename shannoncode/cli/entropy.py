@@ -1,0 +1,116 @@
+"""`shannoncode entropy`."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from shannoncode.cli.running import complain
+from shannoncode.errors import ArgumentError, require
+
+if TYPE_CHECKING:
+    from shannoncode.analysis.measure import Survey
+
+_PLOT_WINDOW = 1024
+
+
+@contextlib.contextmanager
+def _plotter(path: str, files: tuple[str, ...], force: bool) -> Iterator[Callable[["Survey"], None]]:
+    """Whatever would stop the plot is found before the files are read."""
+    from shannoncode.container.output import new_file
+    from shannoncode.render import entropy_plot, figures
+    from shannoncode.sources.streams import files_in
+
+    kind = figures.format_of(path)
+    require("matplotlib", "plot")
+    sources = [file for name in files for file in files_in(name, lambda _: None)]
+    if len(sources) > entropy_plot.MOST_FILES:
+        raise ArgumentError(f"a plot holds up to {entropy_plot.MOST_FILES} files, not {len(sources):,}. Name fewer.")
+
+    def draw(result: "Survey") -> None:
+        if not result.files:
+            raise ArgumentError(f"no file could be measured, so {path} was not written.")
+        figures.save(entropy_plot.plot(result.files), output, kind)
+
+    with new_file(path, replace=force, sources=sources) as output:
+        yield draw
+
+
+@click.command()
+@click.argument("files", nargs=-1, metavar="FILE...")
+@click.option("--order", default=0, metavar="K", help="Give each symbol the K before it as context, for K up to 8.")
+@click.option(
+    "--symbols",
+    metavar="KIND",
+    help="What to count: byte (the default), bit, char, word, line, npy (the default for .npy files), "
+    "or numbers: u8 to u64, i8 to i64, f16 to f64, as u16be if big-endian.",
+)
+@click.option("--ngram", default=1, metavar="N", help="Take N symbols at a time as one, without overlap.")
+@click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp949. By default it is detected.")
+@click.option("--normalize", metavar="FORM", help="nfc (Korean as syllables), nfd (as jamo), nfkc or nfkd.")
+@click.option("--fold-case", is_flag=True, help="Count capital and small letters as the same.")
+@click.option(
+    "--window", type=int, metavar="N", help="Also show entropy by offset, N bytes at a time, and the regions."
+)
+@click.option("--plot", metavar="F", help="Draw entropy by order or by offset in F: .png, .svg or .pdf.")
+@click.option("-f", "--force", is_flag=True, help="Replace the plot if it exists.")
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON list with one entry for each file.")
+@click.option("--total", is_flag=True, help="End the JSON list with the total, as the table does.")
+def command(
+    files: tuple[str, ...],
+    order: int,
+    symbols: str | None,
+    ngram: int,
+    encoding: str | None,
+    normalize: str | None,
+    fold_case: bool,
+    window: int | None,
+    plot: str | None,
+    force: bool,
+    as_json: bool,
+    total: bool,
+) -> int:
+    """Measure the entropy of files or folders. - is standard input.
+
+    \b
+    Examples:
+      shannoncode entropy notes.txt
+      shannoncode entropy notes.txt --symbols char --order 4
+      shannoncode entropy firmware.bin --window 1024 --plot profile.png
+    """
+    from shannoncode.analysis.measure import survey
+    from shannoncode.sources.symbols import Reading
+
+    if not files and (sys.stdin is None or sys.stdin.isatty()):
+        raise click.UsageError("name a file, or - for standard input.")
+    files = files or ("-",)
+    reading = Reading(symbols and symbols.lower(), ngram, encoding, normalize, fold_case)
+    if plot and not order and window is None:
+        window = _PLOT_WINDOW
+    status = 0
+
+    def note_failure(error: Exception, path: str | None = None) -> None:
+        nonlocal status
+        status = 1
+        complain(error, path)
+
+    with _plotter(plot, files, force) if plot else contextlib.nullcontext() as draw:
+        result = survey(files, order, reading, window, note_failure)
+        if draw:
+            draw(result)
+    if not result.files and not status:
+        raise ArgumentError(f"there are no files in {', '.join(files)}.")
+
+    if as_json:
+        from shannoncode.render.json import to_json
+
+        click.echo(to_json([*result.files, result.total] if total and result.total else result.files))
+    elif result.files:
+        import shannoncode.render.views.measurement  # noqa: F401 (it registers the views)
+        from shannoncode.render.document import view
+        from shannoncode.render.terminal import to_text
+
+        click.echo(to_text(view(result)))
+    return status

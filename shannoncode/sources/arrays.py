@@ -1,0 +1,96 @@
+"""Numbers and other values as symbols of a fixed width, equal exactly where the values are."""
+
+import io
+import itertools
+import math
+from array import array
+from collections.abc import Hashable, Iterable, Iterator
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+
+from shannoncode.errors import ArgumentError
+
+_BATCH = 1 << 16
+_WIDEST = 1024  # bytes in one element
+
+
+def is_plain(dtype: np.dtype[Any]) -> bool:
+    """Whether the bytes of an element are its value, with no pointers and no padding."""
+    return dtype.char not in "gG" and dtype.kind in "biufcmMSU" and 0 < dtype.itemsize <= _WIDEST
+
+
+def _canonical(values: np.ndarray) -> bytes:
+    """Little-endian, with one zero and one NaN."""
+    if values.dtype.kind in "fc":
+        with np.errstate(invalid="ignore"):
+            values = np.where(np.isnan(values), np.nan, values + 0)
+    return values.astype(values.dtype.newbyteorder("<"), copy=False).tobytes()
+
+
+def numbers(pieces: Iterable[bytes | memoryview], dtype: np.dtype[Any]) -> Iterator[bytes]:
+    """The values in a stream of bytes, and then any bytes that are left over."""
+    rest = b""
+    for piece in pieces:
+        data = rest + piece
+        whole = len(data) // dtype.itemsize
+        yield _canonical(np.frombuffer(data, dtype, whole))
+        rest = data[whole * dtype.itemsize :]
+    yield rest
+
+
+def elements(values: np.ndarray) -> Iterator[bytes]:
+    """In row-major order, whatever the layout."""
+    flat = values.reshape(-1) if values.flags.c_contiguous else values.flat
+    return (_canonical(flat[at : at + _BATCH]) for at in range(0, values.size, _BATCH))
+
+
+def bits(pieces: Iterable[memoryview]) -> Iterator[memoryview]:
+    """A byte for each bit, the highest first."""
+    return (np.unpackbits(np.frombuffer(piece, np.uint8)).data for piece in pieces)
+
+
+def npy_elements(pieces: Iterator[memoryview]) -> tuple[np.dtype[Any], Iterator[bytes]]:
+    """The elements of a .npy file, in the order in which it stores them."""
+
+    start = io.BytesIO(next(pieces, b""))
+    try:
+        is_first_version = np.lib.format.read_magic(start) == (1, 0)
+        read_header = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
+        shape, _, dtype = read_header(start)
+    except (ValueError, TypeError, SyntaxError, TokenError):
+        raise ArgumentError("this is not a .npy array. To count its bytes, use --symbols byte.") from None
+    if not is_plain(dtype):
+        raise ArgumentError(f"the array holds {dtype}, not plain numbers or strings. Save one numeric field of it.")
+
+    def checked() -> Iterator[bytes]:
+        size, promised = 0, math.prod(shape) * dtype.itemsize
+        for piece in numbers(itertools.chain([start.read()], pieces), dtype):
+            size += len(piece)
+            yield piece
+        if size != promised:
+            raise ArgumentError(f"the array's header promises {promised:,} bytes, but {size:,} follow. Save it again.")
+
+    return dtype, checked()
+
+
+class _Numbering(dict[Hashable, int]):
+    """Numbers each value as it first appears. Every NaN gets the same number, though none equals another."""
+
+    def __missing__(self, value: Hashable) -> int:
+        if isinstance(value, float | np.floating) and value != value:
+            value = math.nan
+        return self.setdefault(value, len(self))
+
+
+def numbered(values: Iterable[Hashable]) -> Iterator[memoryview]:
+    """Any hashable values as 32-bit numbers."""
+    numbering = _Numbering()
+    remaining = iter(values)
+    while batch := list(itertools.islice(remaining, _BATCH)):
+        try:
+            symbols = array("I", map(numbering.__getitem__, batch))
+        except TypeError as error:
+            raise ArgumentError(f"a symbol cannot be counted ({error}). Turn lists into tuples.") from None
+        yield memoryview(symbols)
