@@ -1,0 +1,212 @@
+"""shannoncode bounds: seeded experiments that put the theorems of source coding beside real coders."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from shannoncode.cli.lesson_input import Words, read_source
+from shannoncode.cli.lesson_output import Output, output_options
+
+_words = click.argument("words", nargs=-1, metavar="[SYMBOL=WEIGHT... | TABLE_FILE | TEXT]")
+_text = click.option(
+    "--text", "as_text", is_flag=True, help="Count the characters of the words, or of the file they name."
+)
+_length = click.option("-n", "--length", type=int, metavar="N", help="The longest message, in symbols.")
+_trials = click.option("--trials", type=int, metavar="N", help="How many random cases each row has.")
+_seed = click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same figures.")
+_output = output_options("Draw theory beside measurement in a .svg, .png or .pdf file.")
+
+
+class _Experiments(click.Group):
+    command_class = Words
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """The start of a name will do, if it starts only one."""
+        names = [name for name in self.commands if name.startswith(args[0].lower())]
+        if len(names) != 1:
+            raise click.UsageError(f"there is no experiment {args[0]!r}. Choose from {', '.join(self.commands)}.")
+        return super().resolve_command(ctx, [names[0], *args[1:]])
+
+
+def _run(
+    experiment: Callable[..., object],
+    words: Sequence[str] = (),
+    as_text: bool = False,
+    files: Sequence[str] = (),
+    **options: Any,
+) -> None:
+    """What is not given keeps the library's default."""
+    from shannoncode.render.experiment_plots import plot_experiment
+
+    if words:
+        typed = read_source(words, as_text)
+        options["distribution"], files = typed.distribution, [*files, *typed.files]
+    output = Output(**{name: options.pop(name) for name in Output._fields if name in options}, sources=files)
+    output.check_plot()
+    result = experiment(**{name: value for name, value in options.items() if value is not None})
+    output.save_figure(lambda: plot_experiment(result))
+    output.show(result)
+
+
+@click.group("bounds", cls=_Experiments, invoke_without_command=True, subcommand_metavar="[EXPERIMENT [ARGS]...]")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.pass_context
+def command(context: click.Context, as_json: bool) -> None:
+    """Test the coding theorems on the real coders, with a table and a plot for each.
+
+    \b
+    Examples:
+      shannoncode bounds
+      shannoncode bounds blocks heads=0.9 tails=0.1 --plot blocks.svg
+    """
+    from shannoncode.render.document import Paragraph, Table
+    from shannoncode.render.json import to_json
+    from shannoncode.render.terminal import to_text
+
+    if context.invoked_subcommand:
+        context.default_map = {context.invoked_subcommand: {"as_json": as_json}}
+        return
+    claims = [(name, experiment.get_short_help_str(100)) for name, experiment in command.commands.items()]
+    hint = Paragraph(
+        "Run one with `shannoncode bounds NAME`. Add --plot FILE.svg for a picture, or --help for options."
+    )
+    listing = [{"experiment": name, "claim": claim} for name, claim in claims]
+    click.echo(to_json(listing) if as_json else to_text([Table(("Experiment", "What it shows"), claims, "<<"), hint]))
+
+
+@command.command()
+@_trials
+@_seed
+@_output
+def huffman(**options: Any) -> None:
+    """Huffman's code has H <= L < H + 1.
+
+    \b
+    Example:
+      shannoncode bounds huffman --trials 500
+    """
+    from shannoncode.teaching import huffman_experiment
+
+    _run(huffman_experiment, **options)
+
+
+@command.command()
+@_seed
+@_output
+def binary(**options: Any) -> None:
+    """A coin's entropy falls with its bias, but Huffman stays at 1 bit.
+
+    \b
+    Example:
+      shannoncode bounds binary --plot coin.svg
+    """
+    from shannoncode.teaching import binary_experiment
+
+    _run(binary_experiment, **options)
+
+
+@command.command()
+@_words
+@_text
+@click.option("-k", "--block", "--blocks", type=int, metavar="K", help="The longest block, in symbols.")
+@_seed
+@_output
+def blocks(**options: Any) -> None:
+    """Coding symbols in blocks brings L down to H.
+
+    \b
+    Example:
+      shannoncode bounds blocks a=0.7 b=0.2 c=0.1 --block 6
+    """
+    from shannoncode.teaching import block_experiment
+
+    _run(block_experiment, **options)
+
+
+@command.command()
+@_words
+@_text
+@_length
+@click.option("--epsilon", type=float, metavar="BITS", help="How near H a typical message is.  [default: 0.05]")
+@_trials
+@_seed
+@_output
+def typical(**options: Any) -> None:
+    """A small set of messages takes nearly all the probability.
+
+    \b
+    Example:
+      shannoncode bounds typical heads=0.8 tails=0.2 --epsilon 0.1
+    """
+    from shannoncode.teaching import typical_experiment
+
+    _run(typical_experiment, **options)
+
+
+@command.command()
+@_words
+@_text
+@_length
+@_trials
+@_seed
+@_output
+def arithmetic(**options: Any) -> None:
+    """An arithmetic code is within 2 bits of the information.
+
+    \b
+    Example:
+      shannoncode bounds arithmetic a=0.99 b=0.01 --length 2000
+    """
+    from shannoncode.teaching import arithmetic_experiment
+
+    _run(arithmetic_experiment, **options)
+
+
+@command.command()
+@_words
+@_text
+@click.option("--model", metavar='"a=0.3 b=0.7"', help="The wrong model Q, or its table file.  [default: uniform]")
+@_seed
+@_output
+def mismatch(model: str | None, **options: Any) -> None:
+    """The wrong model costs KL, which is not symmetric.
+
+    \b
+    Example:
+      shannoncode bounds mismatch a=0.5 b=0.3 c=0.2 --model "a=0.3 b=0.3 c=0.4"
+    """
+    from shannoncode.errors import ArgumentError
+    from shannoncode.teaching import mismatch_experiment
+
+    if model is not None and model.lower() != "uniform":
+        try:
+            typed = read_source([model])
+        except ArgumentError as error:
+            raise ArgumentError(f'--model: {error} Put all its weights in one pair of quotes: "a=0.3 b=0.7".') from None
+        options |= {"model": typed.distribution, "files": typed.files}
+    _run(mismatch_experiment, **options)
+
+
+@command.command()
+@_words
+@_text
+@_length
+@_trials
+@_seed
+@_output
+def learning(**options: Any) -> None:
+    """Learning a model costs (log2 n) / 2 bits a parameter.
+
+    \b
+    Example:
+      shannoncode bounds learning heads=0.7 tails=0.3
+    """
+    from shannoncode.teaching import learning_experiment
+
+    _run(learning_experiment, **options)

@@ -1,0 +1,107 @@
+"""How `code`, `trace` and `bounds` print a result and save its picture."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from shannoncode.errors import ArgumentError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from shannoncode.render.document import Part
+    from shannoncode.render.trees import Tree
+
+TABLE_FORMATS = ("text", "markdown", "latex", "json")
+TREE_FORMATS = ("svg", "dot")
+_OTHER_NAMES = {"md": "markdown", "tex": "latex", "gv": "dot"}
+
+
+class _Format(click.Choice[str]):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return super().convert(_OTHER_NAMES.get(value.lower(), value.lower()), param, ctx)
+
+
+def output_options(picture: str | None, formats: Sequence[str] = TABLE_FORMATS) -> Callable[[Any], Any]:
+    """The options whose values make an Output. `picture` is the help for --plot, if there is something to draw."""
+    options = [
+        click.option("--format", "style", type=_Format(formats), help="What to print.  [default: text]"),
+        click.option("--json", "as_json", is_flag=True, help="The same as --format json."),
+    ]
+    if picture:
+        options += [
+            click.option("--plot", metavar="FILE", help=picture),
+            click.option("-f", "--force", is_flag=True, help="Replace that file if it exists."),
+        ]
+
+    def add(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
+
+
+class Output(NamedTuple):
+    style: str | None = None
+    as_json: bool = False
+    plot: str | None = None
+    force: bool = False
+    sources: Sequence[str] = ()
+
+    @property
+    def needs_tree(self) -> bool:
+        return self.plot is not None or self.style in TREE_FORMATS
+
+    def show(self, *records: object, before: Sequence["Part"] = (), after: Sequence["Part"] = ()) -> None:
+        """Print the first record, between the parts, and then the others. In JSON they are one object."""
+        from shannoncode.render import exact, json, latex, markdown, terminal
+        from shannoncode.render.document import view
+
+        if self.as_json and self.style not in (None, "json"):
+            raise click.UsageError(f"--json and --format {self.style} ask for different things. Drop one.")
+        if self.as_json or self.style == "json":
+            click.echo(
+                json.to_json({key: value for record in records for key, value in exact.with_exact(record).items()})
+            )
+        elif self.style not in TREE_FORMATS:
+            parts = [*before, *view(records[0]), *after, *(part for record in records[1:] for part in view(record))]
+            write = {"markdown": markdown.to_markdown, "latex": latex.to_latex}.get(self.style or "", terminal.to_text)
+            click.echo(write(parts))
+
+    def check_plot(self) -> None:
+        """Before long work, so that a slip is caught early."""
+        from shannoncode.render.figures import format_of
+
+        if self.plot is not None:
+            format_of(self.plot)
+
+    def save_figure(self, draw: Callable[[], "Figure"]) -> None:
+        from shannoncode.container.output import new_file
+        from shannoncode.render.figures import save
+
+        if self.plot is not None:
+            with new_file(self.plot, replace=self.force, sources=self.sources) as file:
+                save(draw(), file, self.plot)
+
+    def draw_tree(self, tree: "Tree") -> None:
+        """Save it as --plot asks, and print it if that is the --format."""
+        from shannoncode.container.output import new_file
+        from shannoncode.render import tree_picture, trees
+
+        def source(kind: str) -> bytes:
+            return f"{trees.to_dot(tree) if kind == 'dot' else tree_picture.to_svg(tree_picture.draw(tree))}\n".encode()
+
+        if self.plot is not None:
+            suffix = os.path.splitext(self.plot)[1][1:].lower()
+            if (kind := _OTHER_NAMES.get(suffix, suffix)) in TREE_FORMATS:
+                with new_file(self.plot, replace=self.force, sources=self.sources) as file:
+                    file.write(source(kind))
+            elif kind in ("png", "pdf"):
+                self.save_figure(lambda: tree_picture.to_figure(tree_picture.draw(tree)))
+            else:
+                raise ArgumentError(f"cannot tell a format from {self.plot!r}. End it in .svg, .png, .pdf or .dot.")
+        if self.style in TREE_FORMATS and not self.as_json:
+            click.echo(source(self.style), nl=False)  # as bytes, since both formats are UTF-8 whatever the terminal is

@@ -1,0 +1,63 @@
+"""Numbers that may be exact: as fractions for the eye, and for JSON, whose own numbers cannot hold them."""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
+from typing import Any
+
+_LONGEST_DENOMINATOR = 10**12  # beyond it, decimals are easier to read
+_MOST_BITS = 14_000  # Python refuses to write a whole number of more than 4,300 digits
+
+
+def decimal(value: Fraction | float, places: int = 4) -> str:
+    """Never a negative zero, and never 0.0000 for something that is not."""
+    number = float(value)
+    if 1e-12 < abs(number) < 0.5 * 10**-places and (number > 0 or isinstance(value, Fraction)):
+        return f"{number:.1e}"
+    return f"{number:z.{places}f}".replace("inf", "∞")
+
+
+def is_short_fraction(value: Fraction | float) -> bool:
+    return isinstance(value, Fraction) and value.denominator < _LONGEST_DENOMINATOR
+
+
+def brief(value: Fraction | float) -> str:
+    """The fraction if there is a short one, or else four digits."""
+    return str(value) if is_short_fraction(value) else f"{float(value):.4g}"
+
+
+def notation_for(probabilities: Iterable[Fraction | float]) -> Callable[[Fraction | float], str]:
+    """One way to write them and their sums. Tenths and hundredths compare at a glance as decimals, and stay exact."""
+    denominators = {getattr(probability, "denominator", 0) for probability in probabilities}
+    terminate = all(denominator and 10**6 % denominator == 0 for denominator in denominators)
+    if terminate and any(denominator % 5 == 0 for denominator in denominators):
+        return lambda value: f"{float(value):f}".rstrip("0").rstrip(".")
+    return brief
+
+
+def in_full(value: Fraction | float) -> str:
+    """7/4 = 1.75, or 23/11 ≈ 2.0909, or only the decimals."""
+    if not isinstance(value, Fraction) or not is_short_fraction(value):
+        return decimal(value)
+    if value.denominator == 1:
+        return str(value)
+    return (
+        f"{value} = {decimal(value).rstrip('0')}" if 10**4 % value.denominator == 0 else f"{value} ≈ {decimal(value)}"
+    )
+
+
+def with_exact(value: Any) -> Any:
+    """A record as plain containers, in which each field `x` that is a Fraction is followed by `x_exact`: "7/4"."""
+    if isinstance(value, Mapping):
+        return {key: with_exact(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(with_exact, value)]
+    if not dataclasses.is_dataclass(value):
+        return value
+    fields = {}
+    for field in dataclasses.fields(value):
+        item = getattr(value, field.name)
+        fields[field.name] = with_exact(item)
+        if isinstance(item, Fraction) and max(abs(item.numerator), item.denominator).bit_length() < _MOST_BITS:
+            fields[f"{field.name}_exact"] = str(item)
+    return fields

@@ -1,0 +1,225 @@
+"""The experiments on the bounds: a claim, a table of theory beside measurement, and how to read it."""
+
+import itertools
+import math
+
+from shannoncode.measures import Distribution
+from shannoncode.render.document import Heading, Paragraph, Part, Table, view
+from shannoncode.render.exact import brief, decimal
+from shannoncode.render.text import symbol_label
+from shannoncode.render.views.codes import counted
+from shannoncode.teaching.prefix_experiments import BinaryExperiment, BlockExperiment, HuffmanExperiment
+from shannoncode.teaching.stream_experiments import ArithmeticExperiment, LearningExperiment, MismatchExperiment
+from shannoncode.teaching.typical_set import TypicalExperiment
+
+_MOST_LISTED = 6
+_RATE = "\nbits/symbol"
+
+
+def listed(distribution: Distribution) -> str:
+    """As it could be typed."""
+    pairs = [f"{symbol_label(symbol)}={brief(share)}" for symbol, share in distribution.items()]
+    return " ".join(pairs) if len(pairs) <= _MOST_LISTED else f"{' '.join(pairs[:3])} … ({len(pairs)} symbols)"
+
+
+def _cell(value: float | None, places: int = 4) -> str:
+    return "–" if value is None else decimal(value, places)
+
+
+def _setting(**lines: str) -> Table:
+    return Table(("", ""), [(title.capitalize(), line) for title, line in lines.items()], "<<")
+
+
+def _drawn(trials: int, seed: int) -> str:
+    return f"{counted(trials, 'random messages')} of each length (seed {seed})"
+
+
+def _numbers(columns: tuple[str, ...], rows: list[tuple[str, ...]]) -> Table:
+    return Table(columns, rows, ">" * len(columns))
+
+
+@view.register
+def _(experiment: HuffmanExperiment) -> list[Part]:
+    rows: list[tuple[str, ...]] = [
+        (str(row.symbols), *map(decimal, (row.least_excess, row.mean_excess, row.greatest_excess)))
+        for row in experiment.rows
+    ]
+    excesses = [length - entropy for row in experiment.rows for entropy, length in row.points]
+    return [
+        Heading("Huffman's code is within one bit of the entropy"),
+        _setting(
+            source=f"{counted(experiment.trials, 'random distributions')} on each alphabet (seed {experiment.seed})",
+            theory="H ≤ L < H + 1",
+            measured="the average length L of Huffman's code for each",
+        ),
+        _numbers(("Symbols", f"Least L − H{_RATE}", f"Mean L − H{_RATE}", f"Greatest L − H{_RATE}"), rows),
+        Paragraph(
+            f"The bound held for {sum(0 <= round(excess, 12) < 1 for excess in excesses):,} of {len(excesses):,}. "
+            "L − H nears 1 when one symbol is almost certain, since that still takes a whole bit."
+        ),
+    ]
+
+
+@view.register
+def _(experiment: BlockExperiment) -> list[Part]:
+    rows: list[tuple[str, ...]] = [
+        (
+            str(row.block),
+            f"{row.codewords:,}",
+            *map(decimal, (row.upper_bound, row.average_length, row.measured, row.average_length - experiment.entropy)),
+        )
+        for row in experiment.rows
+    ]
+    pairs = itertools.pairwise(experiment.rows)
+    worse = next(((a.block, b.block) for a, b in pairs if b.average_length > a.average_length + 1e-12), None)
+    unsteady = f" It does not fall steadily: blocks of {worse[1]} cost more than blocks of {worse[0]}." if worse else ""
+    return [
+        Heading("Longer blocks bring Huffman's code down to the entropy"),
+        _setting(
+            source=f"{listed(experiment.distribution)}, with H = {decimal(experiment.entropy)} bits per symbol",
+            theory="a code for blocks of k symbols has H ≤ L < H + 1/k",
+            measured=f"what it writes for {experiment.length:,} shuffled symbols (seed {experiment.seed})",
+        ),
+        _numbers(("Block k", "Codewords", f"H + 1/k{_RATE}", f"L{_RATE}", f"Measured{_RATE}", f"L − H{_RATE}"), rows),
+        Paragraph(f"L is squeezed towards H, at the price of a table that grows exponentially.{unsteady}"),
+    ]
+
+
+@view.register
+def _(experiment: BinaryExperiment) -> list[Part]:
+    rows: list[tuple[str, ...]] = [
+        (f"{row.probability:.2f}", *map(decimal, (row.entropy, row.huffman, row.arithmetic))) for row in experiment.rows
+    ]
+    return [
+        Heading("A biased coin holds less than a bit, but Huffman's code spends one"),
+        _setting(
+            source="a coin that lands heads with probability p",
+            theory="H(p) = −p·log₂ p − (1 − p)·log₂(1 − p)",
+            measured=f"what each coder writes for {experiment.length:,} shuffled tosses (seed {experiment.seed})",
+        ),
+        _numbers(("p", f"H(p){_RATE}", f"Huffman{_RATE}", f"Arithmetic{_RATE}"), rows),
+        Paragraph(
+            "No codeword is shorter than one bit. Arithmetic coding needs no codewords, so it follows the curve."
+        ),
+    ]
+
+
+@view.register
+def _(experiment: ArithmeticExperiment) -> list[Part]:
+    rows: list[tuple[str, ...]] = [
+        (
+            f"{row.length:,}",
+            *(decimal(mean, 2) for mean in (row.information, row.code_length)),
+            *map(decimal, (row.least_excess, row.greatest_excess)),
+            decimal(row.encoded, 2),
+        )
+        for row in experiment.rows
+    ]
+    titles = "Information\nmean bits", "Exact code\nmean bits", "Least excess\nbits", "Greatest excess\nbits"
+    return [
+        Heading("An arithmetic code is within two bits of the message's information"),
+        _setting(
+            source=listed(experiment.distribution),
+            theory="the code exceeds the information, −log₂ P(message), by less than 2 bits",
+            measured=f"{_drawn(experiment.trials, experiment.seed)}, coded in exact fractions",
+        ),
+        _numbers(("Length\nsymbols", *titles, "sc.encode\nmean bits"), rows),
+        Paragraph(
+            "The 2 bits are paid once a message, so the cost a symbol vanishes. The last column is the compiled coder, "
+            "which writes whole bytes and adds the length and a checksum."
+        ),
+    ]
+
+
+@view.register
+def _(experiment: MismatchExperiment) -> list[Part]:
+    forward, backward = experiment.rows[-1].forward, experiment.rows[-1].backward
+    figures = (
+        ("Entropy of the data", "entropy"),
+        ("Cross-entropy", "cross_entropy"),
+        ("KL divergence: their difference", "kl_divergence"),
+        ("Arithmetic coding's overhead, measured", "arithmetic_overhead"),
+        ("Huffman's overhead", "huffman_overhead"),
+        ("Length of Shannon's code", "shannon_length"),
+    )
+    rows = [(title, *(_cell(getattr(way, name)) for way in (forward, backward))) for title, name in figures]
+    infinite = math.isinf(forward.kl_divergence + backward.kl_divergence)
+    return [
+        Heading("The wrong model costs the KL divergence"),
+        _setting(
+            source=f"P is {listed(experiment.distribution)}, and Q is {listed(experiment.model)}",
+            theory="data from P costs KL(P‖Q) = H(P, Q) − H(P) more with the model Q than with P",
+            measured=f"the difference in size of {experiment.length:,} shuffled symbols (seed {experiment.seed})",
+        ),
+        Table(("", f"Data P, model Q{_RATE}", f"Data Q, model P{_RATE}"), rows, "<>>"),
+        Paragraph(
+            "Shannon's code has H + KL ≤ L < H + KL + 1. Huffman's overhead can be more or less than KL, since its "
+            "lengths are whole bits. The two columns differ in general, so KL is not a distance."
+            + (" KL is infinite where the model rules out a symbol that occurs: it has no code." if infinite else "")
+        ),
+    ]
+
+
+def _power_of_ten(log2: float) -> str:
+    """A share that may be too small for a float."""
+    exponent, fraction = divmod(log2 * math.log10(2), 1)
+    if exponent >= -3:
+        return decimal(2**log2)
+    mantissa, carried = f"{10**fraction:.1e}".split("e")
+    return f"{mantissa}e{int(exponent) + int(carried)}"
+
+
+@view.register
+def _(experiment: TypicalExperiment) -> list[Part]:
+    rows: list[tuple[str, ...]] = [
+        (
+            f"{row.length:,}",
+            *map(_cell, (row.probability, row.measured, row.rate)),
+            "0" if row.log2_share is None else _power_of_ten(row.log2_share),
+        )
+        for row in experiment.rows
+    ]
+    titles = "Length n\nsymbols", "P(typical)\nexact", "P(typical)\nmeasured", f"log₂(set size) / n{_RATE}"
+    return [
+        Heading("Nearly every long message is typical"),
+        _setting(
+            source=f"{listed(experiment.distribution)}, with H = {decimal(experiment.entropy)} bits per symbol",
+            typical=f"a message whose information a symbol is within ε = {experiment.epsilon:g} bits of H",
+            theory="P(typical) tends to 1, and log₂(set size) / n ≤ H + ε",
+            measured=_drawn(experiment.trials, experiment.seed),
+        ),
+        _numbers((*titles, "Share of all\nmessages"), rows),
+        Paragraph(
+            "In the long run only typical messages occur, and numbering them takes at most "
+            f"{decimal(experiment.entropy + experiment.epsilon)} bits per symbol. ε can be as small as we like, "
+            "which is why H bits are enough."
+        ),
+    ]
+
+
+def learning_formula(experiment: LearningExperiment) -> str:
+    return (
+        f"{experiment.parameters} × ½·log₂ n {'−' if experiment.constant < 0 else '+'} {abs(experiment.constant):.2f}"
+    )
+
+
+@view.register
+def _(experiment: LearningExperiment) -> list[Part]:
+    rows: list[tuple[str, ...]] = [
+        (f"{row.length:,}", *(decimal(bits, 2) for bits in (row.predicted, row.ideal, row.measured)))
+        for row in experiment.rows
+    ]
+    return [
+        Heading("Learning a model costs ½·log₂ n bits a parameter"),
+        _setting(
+            source=f"{listed(experiment.distribution)}, with {counted(experiment.parameters, 'free parameters')}",
+            coders="one knows the source, and one predicts from the counts so far, plus ½ each",
+            theory=f"for large n, the learner spends {learning_formula(experiment)} bits more",
+            measured=f"the mean extra cost of {_drawn(experiment.trials, experiment.seed)}",
+        ),
+        _numbers(("Length n\nsymbols", "Theory\nbits", "Ideal lengths\nbits", "Arithmetic coder\nbits"), rows),
+        Paragraph(
+            "The total grows, but the cost a symbol vanishes. A model with many contexts pays it in each of them. "
+            "The coder writes whole bytes, which shows in short messages."
+        ),
+    ]
