@@ -89,7 +89,7 @@ def measure_along(measure: Callable[..., float], axis: int | None, **named: Any)
     shape, width = arrays[0].shape[:-1], arrays[0].shape[-1]
     bits = np.zeros(math.prod(shape))
     allowances = [allowance_for(array, width) for array in arrays]
-    tables = [np.require(array, np.float64, "CA").reshape(len(bits), width) for array in arrays]
+    tables = [np.require(array, np.float64, ("C", "A")).reshape(len(bits), width) for array in arrays]
     done = 0
     if tables[0].size > _MOST_WITHOUT_A_KERNEL:
         from shannoncode.measures.kernels import KERNELS

@@ -44,7 +44,7 @@ def _codes_of_objects(values: Any, name: str) -> Codes:
 def _renumbered(values: NDArray[Any]) -> Codes:
     """Codes no greater than the number of values. Whole numbers in a narrow range need no sorting."""
     if values.dtype.kind in "iu" and len(values) and int(values.max()) - int(values.min()) <= len(values):
-        return np.subtract(values, values.min(), dtype=np.int64, casting="unsafe")
+        return values.astype(np.int64) - values[[values.argmin()]].astype(np.int64)  # right even where uint64 wraps
     return np.unique(values, return_inverse=True)[1].astype(np.int64, copy=False)
 
 

@@ -40,20 +40,25 @@ def as_number(value: Any) -> Weight:
 
 
 def checked_weights(symbols: Iterable[Hashable], values: Iterable[Any], name: str) -> list[Any]:
-    weights = []
-    for symbol, value in zip(symbols, values, strict=True):
-        weight = value if type(value) is float else as_number(value)
+    weights = list(values)
+    if {*map(type, weights)} <= {float, int} and min(weights, default=0) >= 0 and sum(weights) < math.inf:
+        return weights
+    for at, (symbol, value) in enumerate(zip(symbols, weights, strict=True)):
+        weights[at] = weight = as_number(value)
         if not 0 <= weight < math.inf:
             hint = f" {WAYS_OUT}" if isinstance(value, str | bytes) else ""
             raise ArgumentError(
                 f"{name} gives symbol {symbol!r} the value {value!r}, but needs a finite number of 0 or more.{hint}"
             )
-        weights.append(weight)
     return weights
 
 
 def checked_probabilities(
-    symbols: Iterable[Hashable], values: Iterable[Any], name: str, allowance: float | None = None
+    symbols: Iterable[Hashable],
+    values: Iterable[Any],
+    name: str,
+    allowance: float | None = None,
+    way_out: str = WAYS_OUT,
 ) -> list[Any]:
     """Exact values must sum to exactly 1, and floats to 1 but for rounding. No symbols at all is allowed."""
     weights = checked_weights(symbols, values, name)
@@ -62,7 +67,7 @@ def checked_probabilities(
         allowance = rounding_allowance(len(weights)) if isinstance(total, float) else 0
     if weights and not abs(total - 1) <= allowance:
         shown = f"{total:.7g}" if isinstance(total, float) else total
-        raise ArgumentError(f"the values of {name} sum to {shown}, but probabilities sum to 1. {WAYS_OUT}")
+        raise ArgumentError(f"the values of {name} sum to {shown}, but probabilities sum to 1. {way_out}")
     return weights
 
 

@@ -40,7 +40,7 @@ def _split_ratio(p: Vector, q: Vector) -> tuple[Vector, Vector]:
     return reinterpret(octaves ^ OCTAVES_PATTERN, F64) - OCTAVES_OFFSET, (top - bottom) / (top + bottom)
 
 
-def _entropy_term(p: Vector, q: Vector) -> Vector:
+def _entropy_term(p: Vector, q: Vector) -> Any:
     octaves, s = _split_ratio(splat(F64x8, 1.0), q)
     return p * (octaves + 2 * BITS_PER_NAT * (s + atanh_less_first_term(s)))
 

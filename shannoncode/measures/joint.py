@@ -1,0 +1,60 @@
+"""What two columns of observations say about each other.
+
+Coding pairs costs H(X, Y). Coding X for a receiver who has Y costs H(X | Y) = H(X, Y) − H(Y), and the saving against
+H(X) is the mutual information, the same in both directions. All are taken from the counts as they stand.
+
+A column is a list, a 1-D array or a pandas Series, and rows are paired by position. Missing values are one symbol.
+"""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from shannoncode.errors import ArgumentError
+from shannoncode.measures.categories import Codes, category_codes, paired
+from shannoncode.measures.counts import entropy_of_counts
+
+
+def _columns(**named: Any) -> list[Codes]:
+    columns = [category_codes(values, name) for name, values in named.items()]
+    if len({len(column) for column in columns}) > 1:
+        lengths = " and ".join(f"{name} has {len(column):,}" for name, column in zip(named, columns, strict=True))
+        raise ArgumentError(f"the columns must have one value for each row, but {lengths}.")
+    return columns
+
+
+def _entropy(base: float, *columns: Codes) -> float:
+    return entropy_of_counts(np.bincount(functools.reduce(paired, columns)), base)
+
+
+def shared_information(first: float, second: float, joint: float) -> float:
+    """H(X) + H(Y) − H(X, Y), kept inside the bounds that rounding could take it past."""
+    return max(0.0, min(first + second - joint, first, second))
+
+
+def _mutual_information(xs: Codes, ys: Codes, base: float) -> float:
+    return shared_information(_entropy(base, xs), _entropy(base, ys), _entropy(base, xs, ys))
+
+
+def joint_entropy(xs: Any, *others: Any, base: float = 2) -> float:
+    """H(X, Y, ...): the entropy of whole rows."""
+    return _entropy(base, *_columns(**{f"column {at}": column for at, column in enumerate((xs, *others), start=1)}))
+
+
+def conditional_entropy(xs: Any, given: Any, base: float = 2) -> float:
+    """H(X | given): what is still unknown about xs once the other column is known."""
+    unknown, known = _columns(xs=xs, given=given)
+    return max(0.0, _entropy(base, known, unknown) - _entropy(base, known))
+
+
+def mutual_information(xs: Any, ys: Any, base: float = 2) -> float:
+    """I(X; Y): how much either column shortens the code for the other."""
+    first, second = _columns(xs=xs, ys=ys)
+    return _mutual_information(first, second, base)
+
+
+def information_gain(labels: Any, feature: Any, base: float = 2) -> float:
+    """H(labels) − H(labels | feature), by which a decision tree picks a split. It is their mutual information."""
+    first, second = _columns(labels=labels, feature=feature)
+    return _mutual_information(first, second, base)

@@ -1,0 +1,74 @@
+import math
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.stats
+from sklearn.metrics import mutual_info_score
+
+import shannoncode as sc
+from corpora.sources import SOURCES
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        np.ndarray.tolist,
+        pd.Series,
+        lambda values: (values * 40 - 120).astype(np.int8),
+        lambda values: values.astype(np.uint64) + np.uint64(2**64 - 9),
+        lambda values: values * 10**15,
+        lambda values: values.astype(str),
+        lambda values: pd.Series(values, dtype="category"),
+        lambda values: [(value, "x") for value in values],
+    ],
+)
+def test_against_scikit_learn(form):
+    random = np.random.default_rng(0)
+    xs = random.integers(0, 5, 500)
+    ys = xs + random.integers(0, 3, 500)
+    shared = mutual_info_score(xs, ys)
+    alone = scipy.stats.entropy(np.bincount(xs))
+    rows = scipy.stats.entropy(list(Counter(zip(xs, ys, xs[::-1], strict=True)).values()), base=2)
+    assert sc.mutual_information(form(xs), form(ys), base=math.e) == pytest.approx(shared, abs=1e-13)
+    assert sc.information_gain(form(ys), form(xs)) == pytest.approx(shared / math.log(2), abs=1e-13)
+    assert sc.conditional_entropy(form(xs), form(ys), base=math.e) == pytest.approx(alone - shared, abs=1e-13)
+    assert sc.joint_entropy(form(xs), form(ys), form(xs[::-1])) == pytest.approx(rows, abs=1e-13)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        [None, float("nan"), pd.NA, pd.NaT, *"aaaa"],
+        np.array([math.nan] * 4 + [1] * 4),
+        np.ma.array([1, 2, 3, 4, 1, 1, 1, 1], mask=[1] * 4 + [0] * 4),
+        pd.Series([None] * 4 + [1] * 4, dtype="Int64"),
+        pd.Series([None, math.nan, pd.NA, None, *"aaaa"], dtype=object),
+        [1, 1, 1, 1, "1", "1", "1", "1"],
+    ],
+)
+def test_missing_values_are_one_symbol_and_types_stay_apart(column):
+    assert sc.joint_entropy(column) == sc.mutual_information(column, "nnnnyyyy") == 1
+
+
+def test_bounds():
+    assert sc.mutual_information([], []) == 0
+    assert 0 <= sc.mutual_information("abc" * 7, sorted("tuvwxyz" * 3)) < 1e-15
+    assert sc.conditional_entropy("aabbc", range(5)) == 0
+
+
+@pytest.mark.parametrize("ys", [[1], np.ones((2, 2)), [[1], [2]], 3])
+def test_what_is_not_a_matching_column(ys):
+    with pytest.raises(sc.ArgumentError, match="ys"):
+        sc.mutual_information([1, 2], ys)
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_seeded_sources_have_the_entropy_they_state(name):
+    source = SOURCES[name]
+    symbols = source.draw(200_000, seed=1)
+    assert np.array_equal(symbols, source.draw(200_000, seed=1))
+    assert sc.joint_entropy(symbols) == pytest.approx(sc.entropy(source.probabilities), abs=0.015)
+    before = symbols[:-1] % 4
+    assert sc.conditional_entropy(symbols[1:], before) == pytest.approx(source.entropy, abs=0.015)
