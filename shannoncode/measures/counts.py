@@ -44,3 +44,14 @@ def entropy_of_counts(counts: Any, base: float = 2) -> float:
     if not (min(seen, default=0) >= 0 and total < math.inf):
         raise _refusal()
     return math.fsum([_bits(count, total) for count in seen]) / bits_per_unit(base) + 0.0  # + 0.0 turns −0.0 to 0.0
+
+
+def entropy_of_spectrum(spectrum: Mapping[int, int]) -> float:
+    """The entropy in bits, given for each count how many symbols occur that often."""
+    total = sum(count * symbols for count, symbols in spectrum.items())
+    return math.fsum([symbols * _bits(count, total) for count, symbols in spectrum.items()]) + 0.0
+
+
+def shared_information(first: float, second: float, joint: float) -> float:
+    """H(X) + H(Y) − H(X, Y), kept inside the bounds that rounding could take it past."""
+    return max(0.0, min(first + second - joint, first, second))

@@ -13,7 +13,7 @@ import numpy as np
 
 from shannoncode.errors import ArgumentError
 from shannoncode.measures.categories import Codes, category_codes, paired
-from shannoncode.measures.counts import entropy_of_counts
+from shannoncode.measures.counts import entropy_of_counts, shared_information
 
 
 def _columns(**named: Any) -> list[Codes]:
@@ -26,11 +26,6 @@ def _columns(**named: Any) -> list[Codes]:
 
 def _entropy(base: float, *columns: Codes) -> float:
     return entropy_of_counts(np.bincount(functools.reduce(paired, columns)), base)
-
-
-def shared_information(first: float, second: float, joint: float) -> float:
-    """H(X) + H(Y) − H(X, Y), kept inside the bounds that rounding could take it past."""
-    return max(0.0, min(first + second - joint, first, second))
 
 
 def _mutual_information(xs: Codes, ys: Codes, base: float) -> float:
