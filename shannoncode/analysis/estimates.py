@@ -130,36 +130,43 @@ def _corrected_sum(spectrum: Spectrum) -> tuple[float, float]:
     return math.fsum([times * count * digamma(count) for count, times in spectrum.items()]) - unseen, unseen
 
 
-def _estimate(level: Level, ceiling: float) -> tuple[float, tuple[float, float]]:
-    (grams, unseen), (contexts, _) = _corrected_sum(level.grams), _corrected_sum(level.contexts)
-    positions, entropy = level.positions, plug_in(level)
-    estimate = min(max((contexts - grams) / positions / LN2, entropy), ceiling)
-
-    # The spread of the symbols' surprises, which vanishes for equal chances and leaves the chi-square's.
+def _sampling_margin(level: Level, entropy: float) -> float:
+    """How far chance alone moves the mean surprise, 19 times in 20."""
+    positions = level.positions
     squares = _log_sum(level.contexts, 2) - 2 * level.cross + _log_sum(level.grams, 2)
-    spread = max(squares - positions * (entropy * LN2) ** 2, 0.0)
-    variance = spread + (level.distinct - sum(level.contexts.values())) / 2
-    # The extrapolation may be wrong by its own size, and a symbol too rare to show could have been missed thrice.
-    margin = math.hypot(_Z95 * math.sqrt(variance), unseen) / positions / LN2
-    missed = 3 * math.log2(math.e * positions / 3 + 1) / positions
-    return estimate, (max(estimate - margin, 0.0), min(estimate + max(margin, missed), ceiling))
+    spread = max(squares - positions * (entropy * LN2) ** 2, 0.0) + positions * max(level.covariance, 0.0)
+    # With equal chances the surprises have no spread, and what remains is that of a chi-square.
+    freedom = level.distinct - sum(level.contexts.values())
+    return _Z95 * math.sqrt(spread + freedom / 2) / positions / LN2
+
+
+def orders_of(levels: tuple[Level, ...], possible: int | None) -> tuple[Order, ...]:
+    symbols, alphabet = levels[0].positions, levels[0].distinct
+    most = ceiling = math.log2(possible) if possible else math.inf
+    orders = []
+    for order, level in enumerate(levels):
+        positions, contexts = level.positions, sum(level.contexts.values())
+        entropy, adaptive = plug_in(level), adaptive_length(level, symbols, alphabet, possible)
+        singles = level.grams.get(1, 0) / positions if positions else 1.0
+        if singles > _HOPELESS_SINGLES:
+            orders.append(Order(order, contexts, entropy, adaptive, None, None, undersampled=True))
+            continue
+        (of_grams, unseen), (of_contexts, _) = _corrected_sum(level.grams), _corrected_sum(level.contexts)
+        estimate = min(max((of_contexts - of_grams) / positions / LN2, entropy), most)
+        chance = _sampling_margin(level, entropy)
+        margin = math.hypot(chance, unseen / positions / LN2)  # the extrapolation may be wrong by its own size
+        missed = 3 * math.log2(math.e * positions / 3 + 1) / positions  # a symbol expected 3 times may not show
+        low, high = max(estimate - margin, entropy - chance, 0.0), estimate + max(margin, missed)
+        undersampled = singles > _TOO_MANY_SINGLES or estimate - entropy > _TOO_MUCH_BIAS
+        # Thin counts can hide a long tail of rare symbols. What still holds is that no coder beats the entropy,
+        # and that more context never raises it.
+        ceiling = min(ceiling, max(high, adaptive + chance) if undersampled else high)
+        interval = (low, max(ceiling, estimate) if undersampled else min(high, most))
+        orders.append(Order(order, contexts, entropy, adaptive, estimate, interval, undersampled))
+    return tuple(orders)
 
 
 def best_of(orders: tuple[Order, ...], symbols: int) -> int:
     """The order with the shortest adaptive code. To beat a lower order it must save more than luck could."""
     shortest = min(order.adaptive_length for order in orders)
     return next(order.order for order in orders if (order.adaptive_length - shortest) * symbols <= _LUCKY_BITS)
-
-
-def orders_of(levels: tuple[Level, ...], possible: int | None) -> tuple[Order, ...]:
-    symbols, alphabet = levels[0].positions, levels[0].distinct
-    orders = []
-    for order, level in enumerate(levels):
-        singles = level.grams.get(1, 0) / level.positions if level.grams else 1.0
-        entropy, estimate, interval = plug_in(level), None, None
-        if singles <= _HOPELESS_SINGLES:
-            estimate, interval = _estimate(level, math.log2(possible) if possible else math.inf)
-        undersampled = estimate is None or singles > _TOO_MANY_SINGLES or estimate - entropy > _TOO_MUCH_BIAS
-        adaptive = adaptive_length(level, symbols, alphabet, possible)
-        orders.append(Order(order, sum(level.contexts.values()), entropy, adaptive, estimate, interval, undersampled))
-    return tuple(orders)

@@ -11,6 +11,7 @@ class Level(NamedTuple):
     grams: Spectrum  # of a context together with the symbol after it
     contexts: Spectrum
     cross: float  # the sum over positions of ln(the gram's count) · ln(the context's count), for the variance
+    covariance: float = 0.0  # what neighbours add to the variance of each position's surprise, if that is known
 
     @property
     def positions(self) -> int:
