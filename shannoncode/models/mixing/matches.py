@@ -13,11 +13,12 @@ NOTHING = 256  # what is expected without a match
 _MULTIPLIER = 0x2545F4914F6CDD1D
 _FORGIVEN_AFTER = 8  # right guesses in a row
 _MOST_MISSES = 8
+_PLACE_BITS = 25  # an entry is a place, below six bits of its hash that spare most needless looks at the past
 
 
 # A match is four numbers: where its expected byte is (0 for no match), its right guesses in a row, its recent
-# wrong ones, and the entry that the bytes before the last one chose in the table of places.
-SOURCE, LENGTH, MISSES, ENTRY = range(4)
+# wrong ones, and a hash of the bytes before the last one.
+SOURCE, LENGTH, MISSES, HASH = range(4)
 MATCH_FIELDS = 4
 
 
@@ -31,29 +32,32 @@ def strength(match: Span[I64]) -> int:
     return 1 + min(length, 16) + min(bit_length(length >> 3), 12) + 32 * min(match[MISSES], 3)
 
 
-def follow(match: Out[I64], places: Out[I32], past: Span[U8], needed: int) -> None:
-    """Move on, now that `past` has grown by a byte. A weak match gives way to the last place with the same bytes."""
-    at, source = len(past), match[SOURCE]
+def follow(match: Out[I64], past: Span[U8]) -> None:
+    """Move on, now that `past` has grown by a byte."""
+    source = match[SOURCE]
+    right = (past[source] == past[len(past) - 1]) & (source != 0)
+    match[LENGTH] = where(right, match[LENGTH] + 1, 0)
+    match[MISSES] = where(match[LENGTH] > _FORGIVEN_AFTER, 0, match[MISSES] + int(not right))
+    match[SOURCE] = where((match[MISSES] > _MOST_MISSES) | (source == 0), 0, source + 1)
+
+
+def seek(match: Out[I64], places: Out[I32], past: Span[U8], needed: int) -> None:
+    """Note the present place. A weak match gives way to the last place that came after the same bytes."""
+    at = len(past)
     if rarely(at < LONG):
         return
-    if source:
-        right = past[source] == past[at - 1]
-        match[LENGTH] = where(right, match[LENGTH] + 1, 0)
-        match[MISSES] = where(match[LENGTH] > _FORGIVEN_AFTER, 0, match[MISSES] + int(not right))
-        match[SOURCE] = where(match[MISSES] > _MOST_MISSES, 0, source + 1)
-
     # The last byte only picks an entry within a cache line, so that the line could be sent for a byte ago.
-    entry = match[ENTRY] ^ (past[at - 1] & 15)
-    candidate, places[entry] = places[entry], at
-    if match[LENGTH] < needed and candidate >= LONG and candidate != match[SOURCE]:
+    entry, check = (match[HASH] >> 32 ^ past[at - 1] & 15) & (len(places) - 1), match[HASH] >> 26 & 63
+    candidate, places[entry] = places[entry] ^ check << _PLACE_BITS, check << _PLACE_BITS | at
+    if (match[LENGTH] < needed) & (candidate >= LONG) & (candidate < at) & (candidate != match[SOURCE]):
         agreeing = _agreeing(past, candidate, at)
         if agreeing >= needed:
             match[SOURCE], match[LENGTH], match[MISSES] = candidate, agreeing, 0
 
     last = read(past, at - 8, I64)
     key = read(past, at - LONG, I64) * _MULTIPLIER + last if needed == LONG else shift_right(last, 32)
-    match[ENTRY] = shift_right(key * _MULTIPLIER, 32) & (len(places) - 1)
-    prefetch(places, match[ENTRY])
+    match[HASH] = (key ^ shift_right(key, 32)) * _MULTIPLIER
+    prefetch(places, match[HASH] >> 32 & (len(places) - 1))
 
 
 def _agreeing(past: Span[U8], first: int, second: int) -> int:

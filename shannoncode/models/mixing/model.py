@@ -11,19 +11,9 @@ from shannoncode.jit.kernel import kernel
 from shannoncode.jit.memory import scratch, zeros
 from shannoncode.jit.scalars import F32, I16, I32, I64, U8, U16, U32, bit_length, rarely, unrolled, where
 from shannoncode.jit.spans import Out, Span, copy, fill, view
-from shannoncode.jit.vectors import Vector, convert, load, lookup, mask_bits, reinterpret, with_lane
+from shannoncode.jit.vectors import load, mask_bits, store, with_lane
 from shannoncode.models.mixing.contexts import FOLLOWERS, NOTES, History, contexts_after, last_bytes, remember
-from shannoncode.models.mixing.counters import (
-    CONTEXTS,
-    EXPERTS,
-    LANE_NUMBERS,
-    LINE_BYTES,
-    SLOT,
-    WORDS,
-    age_limit,
-    counted,
-    find_slots,
-)
+from shannoncode.models.mixing.counters import CONTEXTS, EXPERTS, HALVES, STATES, age_limit, counted, states_of
 from shannoncode.models.mixing.matches import (
     LENGTH,
     LONG,
@@ -32,34 +22,32 @@ from shannoncode.models.mixing.matches import (
     SHORT,
     expected_byte,
     follow,
+    seek,
     strength,
 )
-from shannoncode.models.mixing.mixer import (
-    INPUTS,
-    MIXERS,
-    STATES,
-    calibrated,
-    learning_rate,
-    mix,
-    reset_calibrations,
-    reset_weights,
-    train,
-)
+from shannoncode.models.mixing.mixer import ANSWER, CHOICES, INPUTS, LESSON, MIXERS, Network, learn, learning_rate, predict, reset
+from shannoncode.models.mixing.slots import PAGE, ROWS, SLOT, hashed, locate, put_back, take_out
 from shannoncode.models.mixing.tree import LEAF
 
 Coder = TypeVar("Coder")
 # (channel, coder, the chance of a 1 in 65536ths, the answer if it is known) to (coder, the answer)
 Decide = Callable[[Any, Coder, int, int], tuple[Coder, int]]
 
-_ROWS = 256  # of weights, for each mixer
+SK = 0
+TD = 64
+_DEPTH = 4  # decisions in a slot
 _SURE_LENGTH = 1024  # from here on, a match is only asked whether it goes on
 _SURE_LEVELS = 32
 
 # Where each part starts in a model's working memory. Constant places spare the hot loop a register for each.
 _WEIGHTS = 4 * STATES * EXPERTS
-_FOLLOWERS = _WEIGHTS + 4 * MIXERS * _ROWS * INPUTS
+_FOLLOWERS = _WEIGHTS + 4 * MIXERS * CHOICES * INPUTS
 _TREE = _FOLLOWERS + 2 * FOLLOWERS
-_LAST_WEIGHTS = _TREE + 4 * LEAF
+_ROWS = _TREE + 4 * LEAF
+_HOMES = _ROWS + 2 * ROWS
+_LESSONS = _HOMES + 4 * EXPERTS
+_UNLEARNT = _LESSONS + 4 * _DEPTH * LESSON
+_LAST_WEIGHTS = _UNLEARNT + 64
 _BREAKS = _LAST_WEIGHTS + 4 * MIXERS
 _MATCHES = _BREAKS + 8 * _SURE_LEVELS
 _NOTES = _MATCHES + 16 * MATCH_FIELDS
@@ -75,9 +63,11 @@ class Plan(NamedTuple):
 
 
 class Model(NamedTuple):
-    calibrations: Out[I32]
-    weights: Out[F32]
-    last_weights: Out[F32]
+    network: Network
+    rows: Out[I16]
+    homes: Out[U32]
+    lessons: Out[I32]
+    unlearnt: Out[I64]
     tree: Out[U16]
     breaks: Out[I64]  # for sure matches, by the length's logarithm: how often they broke and how often they were asked
     short_match: Out[I64]
@@ -89,7 +79,7 @@ class Model(NamedTuple):
 
 
 def _table_bytes(size: int) -> int:
-    return LINE_BYTES * min(size + 1024, 6 << 20)
+    return 2 * PAGE * min(size // TD + 16, 96 << 10)
 
 
 def _places_bytes(size: int) -> int:
@@ -112,18 +102,25 @@ def new_model(plan: Plan, size: int) -> tuple[memoryview, memoryview, memoryview
 @kernel
 def _reset(working: Out[U8], tree: Span[U16]) -> None:
     fill(working[_FOLLOWERS:], 0)
-    reset_calibrations(view(working[:_WEIGHTS], I32))
-    reset_weights(view(working[_WEIGHTS:_FOLLOWERS], F32), view(working[_LAST_WEIGHTS:_BREAKS], F32))
-    copy(view(working[_TREE:_LAST_WEIGHTS], U16), tree)
+    reset(_network(working))
+    copy(view(working[_TREE:_ROWS], U16), tree)
+
+
+def _network(working: Out[U8]) -> Network:
+    return Network(
+        view(working[:_WEIGHTS], I32), view(working[_WEIGHTS:_FOLLOWERS], F32), view(working[_LAST_WEIGHTS:_BREAKS], F32)
+    )
 
 
 def open_model(working: Out[U8], table: Out[I16], places: Out[I32], kind: int, stride: int) -> Model:
     matches = view(working[_MATCHES:_NOTES], I64)
     return Model(
-        view(working[:_WEIGHTS], I32),
-        view(working[_WEIGHTS:_FOLLOWERS], F32),
-        view(working[_LAST_WEIGHTS:_BREAKS], F32),
-        view(working[_TREE:_LAST_WEIGHTS], U16),
+        _network(working),
+        view(working[_ROWS:_HOMES], I16),
+        view(working[_HOMES:_LESSONS], U32),
+        view(working[_LESSONS:_UNLEARNT], I32),
+        view(working[_UNLEARNT:_LAST_WEIGHTS], I64),
+        view(working[_TREE:_ROWS], U16),
         view(working[_BREAKS:_MATCHES], I64),
         matches[:MATCH_FIELDS],
         matches[MATCH_FIELDS:],
@@ -147,45 +144,42 @@ def next_byte(
         if not broke:
             return coder, long
 
-    contexts = contexts_after(model.history, past, short if long == NOTHING else long)
+    hashes = hashed(model.table, contexts_after(model.history, past, short if long == NOTHING else long))
     recent, oldest, rate = last_bytes(model.history), age_limit(len(past)), learning_rate(len(past))
-    short_strength = 0 if short == NOTHING else strength(model.short_match)
-    long_strength = 0 if long == NOTHING else strength(model.long_match)
-    short_grade, long_grade = _grade(short_strength), _grade(long_strength)
     node = model.tree[0]
+    short_strength = long_strength = short_grade = long_grade = 0
     while node < LEAF:
-        slots, place = find_slots(model.table, contexts, node), 1
+        lines, checks = locate(model.table, hashes, node)
+        put_back(model.table, model.rows, model.homes)
+        for index in range(model.unlearnt[0]):
+            learn(model.network, model.lessons[(index & 3) * LESSON :], rate)
+        if node == model.tree[0]:
+            seek(model.short_match, model.short_places, past, SHORT)
+            seek(model.long_match, model.long_places, past, LONG)
+            short, long = expected_byte(model.short_match, past), expected_byte(model.long_match, past)
+            short_strength = 0 if short == NOTHING else strength(model.short_match)
+            long_strength = 0 if long == NOTHING else strength(model.long_match)
+            short_grade, long_grade = _grade(short_strength), _grade(long_strength)
+        take_out(model.table, lines, checks, model.rows, model.homes)
+        place, depth = 1, 0
         while True:
             short_bit, long_bit = int(short >= node), int(long >= node)
-            places = slots + place
-            counters = lookup(model.table, places)
-            states = convert(reinterpret(counters >> 5 & -64 | counters & 63, U16) & (STATES - 1), U32)
-            states = with_lane(states, CONTEXTS, 2 * short_strength + short_bit)
+            counters = load(HALVES, model.rows, place * EXPERTS)
+            states = with_lane(states_of(counters), CONTEXTS, 2 * short_strength + short_bit)
             states = with_lane(states, CONTEXTS + 1, 2 * long_strength + long_bit)
-            entries = states * EXPERTS + load(WORDS, LANE_NUMBERS, 0)
-            calibrations = lookup(model.calibrations, entries)
-            counters = with_lane(with_lane(counters, CONTEXTS, 0), CONTEXTS + 1, 0)
-            agreement = where(short_strength, short_grade + short_bit, 0) + 9 * where(
-                long_strength, long_grade + long_bit, 0
-            )
-            rows = (
-                node * INPUTS,
-                (_ROWS + agreement) * INPUTS,
-                (2 * _ROWS + (mask_bits(counters != 0) & 255)) * INPUTS,
-                (3 * _ROWS + (recent & 255)) * INPUTS,
-            )
-            mixture = mix(model.weights, model.last_weights, rows, calibrations, counters)
-            chance = min(max(convert(mixture.probability * 65536.0, I32)[0], 1), 65535)
+            agreement = where(short_strength, short_grade + short_bit, 0) + 9 * where(long_strength, long_grade + long_bit, 0)
+            choices = node, agreement, mask_bits(counters != 0) & 255, recent & 255
+            lesson = model.lessons[(depth & 3) * LESSON :]
+            chance = predict(model.network, states, counters, choices, lesson)
             coder, bit = decide(channel, coder, chance, int(byte >= node))
-
-            _scatter(model.table, places, counted(counters, bit, oldest), CONTEXTS)
-            _scatter(model.calibrations, entries, calibrated(calibrations, bit), EXPERTS)
-            train(model.weights, model.last_weights, rows, mixture, bit, rate)
+            lesson[ANSWER] = bit
+            store(model.rows, place * EXPERTS, counted(counters, bit, oldest))
             short_strength = where(short_bit == bit, short_strength, 0)
             long_strength = where(long_bit == bit, long_strength, 0)
-            node, place = model.tree[2 * node + bit], 2 * place + bit
+            node, place, depth = model.tree[2 * node + bit], 2 * place + bit, depth + int(abs((bit << 16) - chance) > SK)
             if node >= LEAF or place >= SLOT:
                 break
+        model.unlearnt[0] = depth
     return coder, node - LEAF
 
 
@@ -194,13 +188,8 @@ def _grade(strength: int) -> int:
     return 1 + 2 * (int(length >= 1) + int(length >= 16) + int(length >= 19))
 
 
-def _scatter(span: Out[Any], places: Vector, values: Vector, count: int) -> None:
-    for lane in unrolled(count):
-        span[places[lane]] = values[lane]
-
-
 def observe(model: Model, past: Span[U8]) -> None:
     """Take in the byte that has just been added to `past`."""
     remember(model.history, past[len(past) - 1], len(past))
-    follow(model.short_match, model.short_places, past, SHORT)
-    follow(model.long_match, model.long_places, past, LONG)
+    follow(model.short_match, past)
+    follow(model.long_match, past)
