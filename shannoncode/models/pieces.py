@@ -71,7 +71,7 @@ class Pieces(NamedTuple):
     spare: int  # 2**-spare of the quantiles are kept back, to give each piece one
     least: int  # the integers from least to most are each a piece of their own
     most: int
-    slope: int  # the piece at a place on the curve is about (place · slope − offset) / 2**32
+    slope: int  # the piece at a guessed place is about (guess · slope − offset) / 2**32
     offset: int
 
 
@@ -95,21 +95,23 @@ def _exponent(x: Any) -> Any:
 
 
 def _lay_out(curve: Curve, mean: Any, scale: Any, low: int, high: int) -> Pieces:
-    """The pieces of as many symbols as the vectors have lanes."""
+    """The pieces of as many symbols as the vectors have lanes. Places on the curve are in 2**-22 of a cell."""
     # The anchor's lower edge is the nearest to the mean. Under a very narrow curve only that edge cuts the
     # table, and the others need only fall outside it: hence the cap on cells for each integer.
     anchor = nearest(_clamp(mean + 0.5, low + 1, high))
     density = curve.cells / max(scale, 1e-300)
     centre = _clamp((anchor - 0.5 - mean) * density, -curve.middle, curve.middle) + curve.middle
     density = min(density, 2 * curve.middle)
-    reach = nearest(_clamp(curve.reach * scale + 1, 1, 2 * FARTHEST))
-    first, last = max(anchor - reach, low + 1), min(anchor + reach, high)
+    radius = nearest(_clamp(curve.reach * scale + 1.5 - abs(anchor - 0.5 - mean), 1, 2 * FARTHEST))
+    first, last = max(anchor - radius, low + 1), min(anchor + radius, high)
     run: Any = reinterpret(reinterpret(_clamp(scale / _RUNS_IN_A_SCALE, 1, 2 * FARTHEST), I64) & _EXPONENT, F64)
     runs = nearest((last - first) / run)
     runs = where(runs * run < last - first, runs + 1, runs)
     step = nearest(density * run * _CELL)
     origin = nearest((centre + (first - anchor) * density) * _CELL) - step
-    slope = 2.0**32 / max(step, _CELL / 8)
+    # The last run may be short, and its length is rounded up.
+    end = _clamp(origin + step + nearest((last - first) / run * step + 1), 0, 2 * curve.middle * _CELL)
+    slope = 2.0**32 / max(step, _CELL / 8)  # only a curve far wider than any range has shorter steps
     return Pieces(
         nearest_integer(first),
         nearest_integer(last),
@@ -117,7 +119,7 @@ def _lay_out(curve: Curve, mean: Any, scale: Any, low: int, high: int) -> Pieces
         nearest_integer(runs),
         nearest_integer(origin),
         nearest_integer(step),
-        nearest_integer(min(centre + (last - anchor) * density, 2 * curve.middle) * _CELL),
+        nearest_integer(end),
         PRECISION - 1 - _exponent(runs + 2),
         nearest_integer(where(first == low + 1, low, first)),
         nearest_integer(where(run > 1, low - 1, where(last < high, last - 1, last))),

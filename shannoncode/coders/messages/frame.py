@@ -12,7 +12,7 @@ import xxhash
 from shannoncode.errors import ArgumentError, CorruptDataError
 
 CODERS = ("arithmetic", "ans")
-MOST_SYMBOLS = 1 << 30
+MOST_SYMBOLS = 1 << 28  # 2 GiB once decoded, which is therefore the most that a forged length can claim
 
 _VERSION = 1
 _BYTES_CHECK, _SYMBOLS_CHECK = 3, 6  # bytes
