@@ -23,7 +23,7 @@ class GramCounts:
         self._width, self._order = width, order
         self._size = width * (order + 1)
         self._words = row_words(self._size)
-        self._table = GramTable(self._size, TABLE_BYTES)
+        self._table = GramTable(width, order + 1, TABLE_BYTES)
         self._runs = Runs(self._words, self._size)
         self._head = b""  # the first k symbols, which complete the grams of whatever comes before
         self._tail = b""  # the bytes at which no whole gram starts yet
@@ -41,7 +41,7 @@ class GramCounts:
             self._head = data[: min(self._order * self._width, length)]
         grams = max(length // self._width - self._order, 0)
         if grams:
-            self._count(memoryview(data), self._width, self._order + 1)
+            self._count(memoryview(data), as_rows=False)
         self._tail = data[grams * self._width : length]
 
     def extend(self, following: "GramCounts") -> None:
@@ -70,8 +70,8 @@ class GramCounts:
         self._head, self._tail, self._endings = state["_head"], state["_tail"], state["_endings"]
         self._absorb(map(memoryview, state["_table"]))
 
-    def _count(self, data: memoryview, stride: int, depth: int) -> None:
-        while (rest := self._table.add(data, stride, depth)) is not None:
+    def _count(self, data: memoryview, as_rows: bool) -> None:
+        while (rest := self._table.add(data, as_rows)) is not None:
             data = rest
             self._spill()
 
@@ -82,7 +82,7 @@ class GramCounts:
 
     def _absorb(self, batches: Iterable[memoryview]) -> None:
         for rows in batches:
-            self._count(rows, 8 * self._words, 0)
+            self._count(rows, as_rows=True)
 
     def _whole_grams(self) -> Iterator[memoryview]:
         yield self._table.rows()
