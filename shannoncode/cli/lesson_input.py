@@ -56,9 +56,13 @@ def _is_text(words: Sequence[str]) -> bool:
 
 
 def _pairs(words: Sequence[str]) -> Sequence[str]:
-    """Forgive a:1/2 for a=1/2, and spaces around the sign."""
+    """Forgive a:1/2 for a=1/2, a pasted dict, and spaces around the sign."""
+    if pasted := re.fullmatch(r"\{(.*:.*)\}", " ".join(words)):
+        words = [re.sub(r"""(["'])(.+?)\1(?=\s*:)""", r"\2", pasted[1].strip())]
     if not any("=" in word for word in words):
         words = [re.sub(r"(?<=\S):(?=\s*[\d.]|$)", "=", word) for word in words]
+    if not any("=" in word for word in words) and re.search(r"(^|\s)[^\W\d]", " ".join(words)):
+        raise ArgumentError("the words could be weights or a text. Write weights as a=0.5 b=0.5, or add --text.")
     return [" ".join(words)] if any(word.endswith("=") or re.match(r"=[^=]*$", word) for word in words) else words
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from shannoncode.cli.options import FILE, force
 from shannoncode.errors import ArgumentError
 
 if TYPE_CHECKING:
@@ -32,8 +33,8 @@ def output_options(picture: str | None, formats: Sequence[str] = TABLE_FORMATS) 
     ]
     if picture:
         options += [
-            click.option("--plot", metavar="FILE", help=picture),
-            click.option("-f", "--force", is_flag=True, help="Replace that file if it exists."),
+            click.option("--plot", type=FILE, metavar="FILE", help=picture),
+            force,
         ]
 
     def add(command: Any) -> Any:

@@ -38,7 +38,7 @@ def _check_limit(limit: int, symbols: int, arity: int) -> None:
     needed = max(1, (symbols - 1).bit_length())
     if not hasattr(limit, "__index__") or limit < needed:
         raise ArgumentError(
-            f"{symbols:,} symbols do not fit in codewords of at most {limit!r} bits. Allow {needed} bits or more."
+            f"{symbols:,} symbols do not fit within the length limit {limit!r}. Make it {needed} or more."
         )
 
 

@@ -24,9 +24,10 @@ _LONGEST_SOURCE = 90  # characters
 
 def _finish(figure: "Figure", title: str, source: str, columns: int = 3) -> None:
     """The claim and its source above, and the legend below, where it covers nothing whatever the data."""
-    figure.suptitle(title, x=0.01, ha="left", size=17)
+    figure.set_layout_engine("constrained", w_pad=0.12, h_pad=0.08)
+    figure.suptitle(title, x=0.012, ha="left", size=17)
     cut = source if len(source) <= _LONGEST_SOURCE else f"{source[:_LONGEST_SOURCE]}…"
-    figure.axes[0].set_title(cut, color=GREY, size=12).set_in_layout(True)
+    figure.axes[0].set_title(cut, color=GREY, size=12)
     figure.legend(loc="outside lower center", ncols=columns)
 
 

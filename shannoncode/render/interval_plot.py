@@ -17,24 +17,36 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_ROWS = 24
+_DEEPEST_ZOOM = 100  # bits, which take 33 decimals at each end of a bar
 _BAR = 0.5  # of a row's height
 _PALE_BLUE, _PALE_GREY = "#d6e9f5", "#efefef"
 _SIGN = 0.017  # about the width of a character, as a part of a bar's
+_THINNEST = 0.003  # a narrower share would be all border
 _LONGEST_FRACTION = 9  # characters
 _LONGEST_TITLE = 40
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_TITLE else f"{text[:_LONGEST_TITLE]}…"
 
 
 def _ends(axes: "Axes", row: int, low: Fraction, high: Fraction) -> None:
     labels = [str(low), str(high)]
     if max(map(len, labels)) > _LONGEST_FRACTION:
-        labels = [decimals(end, high - low) for end in (low, high)]
+        rounded = [decimals(end, high - low) for end in (low, high)]
+        labels = [
+            text if Fraction(text) == end else f"≈ {text}" for text, end in zip(rounded, (low, high), strict=True)
+        ]
     for label, x, side in zip(labels, (0, 1), ("right", "left"), strict=True):
         axes.annotate(label, (x, row), (16 * x - 8, 0), textcoords="offset points", ha=side, va="center")
 
 
 def _shares(axes: "Axes", trace: ArithmeticTrace, row: int, kept: Hashable) -> None:
+    axes.barh(row, 1, _BAR, 0, color=_PALE_GREY)
     for symbol, (start, end) in trace.shares.items():
-        left, width, label, chosen = float(start), float(end - start), symbol_label(symbol), symbol == kept
+        if end - start < _THINNEST and symbol != kept:
+            continue
+        left, width, label, chosen = float(start), float(end - start), _shortened(symbol_label(symbol)), symbol == kept
         colour, edge = (BLUE, BLUE) if chosen else (_PALE_GREY, "white")
         axes.barh(row, width, _BAR, left, color=colour, edgecolor=edge, linewidth=1.2, zorder=2 + chosen)
         if width > _SIGN * width_of(label):
@@ -52,7 +64,13 @@ def plot_intervals(trace: ArithmeticTrace) -> "Figure":
     rows = len(trace.steps)
     if rows > MOST_ROWS:
         raise ArgumentError(f"cannot draw {rows} steps in one picture. The limit is {MOST_ROWS}: shorten the message.")
-    with new_figure(10, 1.6 + 0.72 * rows) as figure:
+    if trace.information > _DEEPEST_ZOOM:
+        raise ArgumentError(
+            f"cannot label an interval as narrow as {trace.information:.0f} bits make it. "
+            f"The limit is {_DEEPEST_ZOOM} bits: shorten the message."
+        )
+    with new_figure(10 + trace.information / 20, 1.8 + 0.72 * rows) as figure:
+        figure.set_layout_engine("constrained", w_pad=0.12, h_pad=0.12)
         axes = figure.subplots()
         low, high = Fraction(0), Fraction(1)
         for row, step in enumerate(trace.steps):
@@ -65,15 +83,11 @@ def plot_intervals(trace: ArithmeticTrace) -> "Figure":
         width = float(min(Fraction(1, 1 << len(trace.bits)), high - trace.value) / (high - low))
         axes.barh(rows, width, _BAR, left, color=RED, edgecolor=RED)
         middle = min(max(left + width / 2, 0.25), 0.75)
-        start = (
-            f"numbers that start 0.{trace.bits[:_LONGEST_TITLE]}{'…' * (len(trace.bits) > _LONGEST_TITLE)} in binary"
-        )
+        start = f"numbers that start 0.{_shortened(trace.bits)} in binary"
         axes.text(middle, rows + _BAR * 0.7, start, ha="center", va="top", color=RED)
         axes.set(xlim=(0, 1), ylim=(rows + 0.75, -0.95))
         axes.set_axis_off()
-        message = message_label(trace.message)
-        name = message if len(message) <= _LONGEST_TITLE else counted(rows, "symbols")
-        axes.set_title(f"Arithmetic coding of {name}", pad=2)
+        axes.set_title(f"Arithmetic coding of {_shortened(message_label(trace.message))}", pad=2)
         summary = f"{trace.information:.2f} bits of information, coded in {counted(len(trace.bits), 'bits')}"
         axes.text(0, -0.9, summary, color=GREY, va="top")
     return figure

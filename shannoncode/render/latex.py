@@ -91,4 +91,4 @@ def _lines(part: Part) -> Iterable[str]:
 
 
 def to_latex(parts: Iterable[Part]) -> str:
-    return "\n\n\\medskip\n".join("\n".join(_lines(part)) for part in parts)
+    return "\n\n\\bigskip\n".join("\n".join(_lines(part)) for part in parts)

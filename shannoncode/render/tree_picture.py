@@ -4,6 +4,7 @@ The root is on the left and each leaf has a row, so a label can be as long as it
 """
 
 import html
+import statistics
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -84,7 +85,7 @@ def draw(tree: Tree) -> Picture:
             ends[node.digits] = left + width
             return left, y
         meetings = [place(branch) for branch in node.branches]
-        y, fork = (meetings[0][1] + meetings[-1][1]) / 2, left + pill + 14
+        y, fork = statistics.median(y for _, y in meetings), left + pill + 14
         for branch, (x, branch_y) in zip(node.branches, meetings, strict=True):
             picture.lines.append(_Line([(left + pill, y), (fork, y), (fork, branch_y), (x, branch_y)]))
             picture.texts.append(_Text((fork + x) / 2, branch_y - 11, branch.digits[-1], _SMALL, RED))

@@ -37,7 +37,9 @@ class Shares:
     def check_steps(self, steps: int) -> None:
         """Each step can add the total's digits to every number that a trace shows."""
         most = min(MOST_STEPS, int(MOST_DECIMALS / math.log10(max(self.total, 2))))
-        if not 0 <= steps <= most:
+        if not isinstance(steps, int) or steps < 0:
+            raise ArgumentError(f"a message cannot have {steps!r} symbols. Give a whole number from 0 up.")
+        if steps > most:
             raise ArgumentError(f"cannot trace {steps:,} symbols. With this distribution, the limit is {most:,}.")
 
 

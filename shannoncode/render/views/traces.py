@@ -162,12 +162,12 @@ def _pushing(trace: AnsTrace) -> list[Part]:
         start, frequency = trace.slots[step.symbol]
         quotient, rest = step.holding >> trace.precision, step.slot - start
         growth = decimal(math.log2(step.holding) - math.log2(step.without)) if step.without else "–"
-        sum_ = f"{quotient}·{slots} + {start} + {rest}"
+        sum_ = f"{quotient} × {slots} + {start} + {rest}"
         cells = step.without, frequency, sum_, step.holding, growth, decimal(step.information)
         rows.append((symbol_label(step.symbol), *map(str, cells)))
     return [
         Paragraph(
-            f"A symbol with f slots turns the state x into ⌊x / f⌋·{slots} + start + (x mod f), which is about x / p. "
+            f"A symbol with f slots turns the state x into ⌊x / f⌋ × {slots} + start + (x mod f), which is about x / p. "
             "The state is a stack, so the last symbol goes on first."
         ),
         Table(("Symbol", "x", "f", "Step", "New x", "Growth\nbits", "Information\nbits"), rows, "<>>>>>>"),
@@ -182,10 +182,10 @@ def _popping(trace: AnsTrace) -> list[Part]:
     slots, rows = 1 << trace.precision, []
     for step in trace.steps:
         start, frequency = trace.slots[step.symbol]
-        sum_ = f"{frequency}·{step.holding >> trace.precision} + {step.slot} − {start}"
+        sum_ = f"{frequency} × {step.holding >> trace.precision} + {step.slot} − {start}"
         rows.append((str(step.holding), str(step.slot), symbol_label(step.symbol), sum_, str(step.without)))
     return [
-        Paragraph(f"The slot x mod {slots} names the symbol. Then x goes back to f·⌊x / {slots}⌋ + slot − start."),
+        Paragraph(f"The slot x mod {slots} names the symbol. Then x goes back to f × ⌊x / {slots}⌋ + slot − start."),
         Table(("x", "Slot", "Symbol", "Step", "New x"), rows, ">><>>"),
         Paragraph(f"Message: {message_label(trace.message)}. The state is back at {trace.first_state}."),
     ]
