@@ -31,8 +31,12 @@ from shannoncode.models.shares import WHOLE, put_share
 _UP_1, _UP_2, _UP_4, _UP_8 = (Pattern(range(16 - lanes, 32 - lanes)) for lanes in (1, 2, 4, 8))
 
 _BUDGET = WHOLE - 17  # each of the 16 options is rounded up, and the sum must stay below 2**31
-_AHEAD = 1024  # values; fetching this far on hides the wait for memory behind the coder's work
+_AHEAD = 256  # values; fetching this far on hides the wait for memory behind the coder's work
 _BEYOND_HALF_PRECISION = (1 << 42) - 1  # the bits of a double that are 0 if it came from float16 or bfloat16
+
+
+# Both kinds of part give the ends of a choice's shares. `first` says that stride is 1, as a constant that
+# leaves only one of the two ways in each place where it is inlined.
 
 
 class Rows(NamedTuple):

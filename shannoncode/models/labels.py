@@ -81,4 +81,4 @@ class Labels:
                 f"the model gives symbol {error.args[0]!r} probability 0, since it does not list it. Add it."
             ) from None
         except TypeError as error:
-            raise ArgumentError(f"the symbols must be a sequence of hashable values, or an array: {error}.") from error
+            raise ArgumentError(f"the symbols must be a sequence of hashable values, or an array: {error}") from error
