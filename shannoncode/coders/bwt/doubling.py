@@ -1,0 +1,97 @@
+"""Prefix doubling: once suffixes are ranked by their first h symbols, two such ranks order them by their first 2h.
+
+Only suffixes that still tie go on to the next round, so the work follows the length of the text's repeats.
+"""
+
+from shannoncode.coders.bwt.words import GROUP_SHIFT, ITEM, ITEM_BITS, MARGIN, sort_groups
+from shannoncode.jit.scalars import I64, U32, where
+from shannoncode.jit.spans import Out, Span, copy, fill, prefetch, read, view
+
+_AHEAD = 16  # how many items early a random access is announced
+_FIRST_DEPTH = 4
+
+
+def _sort_by_first_names(names: Out[U32], count: int, distinct: int, orders: Out[U32], buckets: Out[U32]) -> None:
+    """A radix sort with a name for a digit, into the second half of orders.
+
+    It takes the string for a ring, so that every pass has the same buckets. The last name is unique, so no
+    comparison is decided beyond it.
+    """
+    for at in range(_FIRST_DEPTH):
+        names[count + at] = names[at]
+    firsts, places = buckets[:distinct], buckets[distinct : 2 * distinct]
+    fill(firsts, 0)
+    for at in range(count):
+        firsts[names[at]] += 1
+    place = 0
+    for name in range(distinct):
+        firsts[name], place = place, place + firsts[name]
+    source, target = orders[count:], orders
+    for at in range(count):
+        source[at] = at
+    for _ in range(_FIRST_DEPTH):
+        copy(places, firsts)
+        for at in range(count):
+            prefetch(names, source[at + _AHEAD])
+            item = where(source[at], source[at], count) - 1
+            name = names[item]
+            place = places[name]
+            places[name] = place + 1
+            target[place] = item
+        source, target = target, source
+
+
+def _first_ranks(names: Out[U32], count: int, order: Out[U32], ties: Out[I64]) -> int:
+    """Replace each name with its suffix's rank so far, list the suffixes that tie, and give the list's end."""
+    low = high = -1
+    for at in range(count):
+        prefetch(names, order[at + _AHEAD])
+        item = order[at]
+        next_low, next_high = read(names, item, I64), read(names, item + 2, I64)
+        order[at] = item | int((next_low != low) | (next_high != high)) << ITEM_BITS
+        low, high = next_low, next_high
+    order[count] = 1 << ITEM_BITS
+    stop, rank, group = MARGIN, 0, 0
+    for at in range(count):
+        prefetch(names, order[at + _AHEAD] & ITEM)
+        item, first, last = order[at] & ITEM, order[at] >> ITEM_BITS, order[at + 1] >> ITEM_BITS
+        rank = where(first, at, rank)
+        names[item] = rank
+        group += first & ~last
+        ties[stop] = group << GROUP_SHIFT | item
+        stop += 1 - (first & last)
+    return stop
+
+
+def _split_groups(ranks: Out[U32], ordered: Span[I64], ties: Out[I64], end: int) -> int:
+    """Rank the suffixes of each sorted group, list those that still tie, and give the list's end."""
+    stop, group, old_start, new_start = MARGIN, 0, 0, 0
+    before, first = 0, 1
+    for at in range(MARGIN, end):
+        prefetch(ranks, ordered[at + _AHEAD] & ITEM)
+        word = ordered[at]
+        last = int((word ^ ordered[at + 1]) >> ITEM_BITS != 0)
+        old_start = where((word ^ before) >> GROUP_SHIFT, at, old_start)
+        new_start = where(first, at, new_start)
+        ranks[word & ITEM] += new_start - old_start
+        group += first & ~last
+        ties[stop] = group << GROUP_SHIFT | word & ITEM
+        stop += 1 - (first & last)
+        before, first = word, last
+    return stop
+
+
+def rank_suffixes(names: Out[U32], count: int, distinct: int, ties: Out[I64], spare: Out[I64]) -> None:
+    """Replace each name with the rank of the suffix that starts there. The last name occurs nowhere else."""
+    orders = view(spare, U32)
+    _sort_by_first_names(names, count, distinct, orders, view(ties, U32))
+    stop = _first_ranks(names, count, orders[count:], ties)
+    depth = _FIRST_DEPTH
+    while stop > MARGIN:
+        for at in range(MARGIN, stop):
+            prefetch(names, (ties[at + _AHEAD] & ITEM) + depth)
+            ties[at] |= names[(ties[at] & ITEM) + depth] << ITEM_BITS
+        sort_groups(ties, spare, stop)
+        spare[stop] = ties[stop]
+        stop = _split_groups(names, spare, ties, stop)
+        depth *= 2
