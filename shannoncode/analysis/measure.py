@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from shannoncode.analysis.estimates import Order, best_of, orders_of, plug_in
-from shannoncode.errors import ArgumentError, ShannonError
+from shannoncode.errors import ArgumentError, ShannonError, whole_number
 from shannoncode.records import Record
 from shannoncode.sources.byte_counts import ByteCounts
 from shannoncode.sources.levels import Level
@@ -132,8 +132,7 @@ def _check(order: int, window: int | None) -> None:
         from shannoncode.analysis.profile import check_window
 
         check_window(window)
-    if order not in range(HIGHEST_ORDER + 1):
-        raise ArgumentError(f"the order is the length of the context, from 0 to {HIGHEST_ORDER}, not {order!r}.")
+    whole_number(order, "order", 0, HIGHEST_ORDER)
 
 
 def _counter_for(symbols: Symbols, order: int, ngram: int) -> tuple[Any, Iterable[Any]]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shannoncode.analysis.estimates import LN2, digamma, unseen_nats
-from shannoncode.errors import ArgumentError
+from shannoncode.errors import whole_number
 from shannoncode.jit.kernel import kernel, outlined
 from shannoncode.jit.scalars import F64, U8, U32
 from shannoncode.jit.spans import Out, Span, Table, fill, stack
@@ -116,9 +116,8 @@ def _measure(data: Span[U8], first: int, window: int, stretch: int, entropies: O
             done += 1
 
 
-def check_window(window: int) -> None:
-    if not isinstance(window, int | np.integer) or not SMALLEST_WINDOW <= window <= LARGEST_WINDOW:
-        raise ArgumentError(f"a window has {SMALLEST_WINDOW} to {LARGEST_WINDOW:,} bytes, not {window!r}. Try 1024.")
+def check_window(window: int) -> int:
+    return whole_number(window, "the window in bytes", SMALLEST_WINDOW, LARGEST_WINDOW)
 
 
 def _region_starts(kinds: np.ndarray, entropies: np.ndarray, stretch: int) -> np.ndarray:
@@ -135,8 +134,7 @@ class Profiler:
     """Takes bytes in pieces. It keeps at most MOST_POINTS points, by halving their number when it has to."""
 
     def __init__(self, window: int) -> None:
-        check_window(window)
-        self._window = int(window)
+        self._window = check_window(window)
         self._stretch = self._window * math.ceil(_TELLING_BYTES / self._window)
         self._held, self._measured = bytearray(), 0  # the last stretch that was measured stays, to be borrowed from
         self._size = self._windows = 0

@@ -2,9 +2,11 @@
 
 import click
 
+from shannoncode.cli import options
 
-@click.command(context_settings={"help_option_names": ["-h", "-u", "--help"]})
-@click.argument("file", default="-")
+
+@click.command("ent", context_settings={"help_option_names": ["-h", "-u", "--help"]})
+@click.argument("file", type=options.FILE, default="-")
 @click.option("-b", "--bits", is_flag=True, help="Test bits instead of bytes.")
 @click.option("-c", "--counts", is_flag=True, help="Also list how often each value occurs.")
 @click.option("-f", "--fold-case", is_flag=True, help="Turn Latin-1 capitals into small letters first.")

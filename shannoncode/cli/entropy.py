@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from shannoncode.cli import options
 from shannoncode.cli.running import complain
 from shannoncode.errors import ArgumentError, require
 
@@ -38,8 +39,8 @@ def _plotter(path: str, files: tuple[str, ...], force: bool) -> Iterator[Callabl
         yield draw
 
 
-@click.command()
-@click.argument("files", nargs=-1, metavar="FILE...")
+@click.command("entropy")
+@click.argument("files", nargs=-1, type=options.FILE, metavar="FILE...")
 @click.option("--order", default=0, metavar="K", help="Give each symbol the K before it as context, for K up to 8.")
 @click.option(
     "--symbols",
@@ -54,10 +55,12 @@ def _plotter(path: str, files: tuple[str, ...], force: bool) -> Iterator[Callabl
 @click.option(
     "--window", type=int, metavar="N", help="Also show entropy by offset, N bytes at a time, and the regions."
 )
-@click.option("--plot", metavar="F", help="Draw entropy by order or by offset in F: .png, .svg or .pdf.")
-@click.option("-f", "--force", is_flag=True, help="Replace the plot if it exists.")
-@click.option("--json", "as_json", is_flag=True, help="Print a JSON list with one entry for each file.")
-@click.option("--total", is_flag=True, help="End the JSON list with the total, as the table does.")
+@click.option(
+    "--plot", type=options.FILE, metavar="F", help="Draw entropy by order or by offset in F: .png, .svg or .pdf."
+)
+@options.force
+@options.as_json
+@click.option("--total", is_flag=True, help="End the JSON list of files with their total, as the table does.")
 def command(
     files: tuple[str, ...],
     order: int,
@@ -104,13 +107,7 @@ def command(
         raise ArgumentError(f"there are no files in {', '.join(files)}.")
 
     if as_json:
-        from shannoncode.render.json import to_json
-
-        click.echo(to_json([*result.files, result.total] if total and result.total else result.files))
+        options.show([*result.files, result.total] if total and result.total else result.files, True, "measurement")
     elif result.files:
-        import shannoncode.render.views.measurement  # noqa: F401 (it registers the views)
-        from shannoncode.render.document import view
-        from shannoncode.render.terminal import to_text
-
-        click.echo(to_text(view(result)))
+        options.show(result, False, "measurement")
     return status

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from shannoncode.errors import ArgumentError
+from shannoncode.errors import ArgumentError, whole_number
 from shannoncode.sources.streams import Source, chunks, is_path
 
 NUMBERS = ("u8", "i8", *(f"{kind}{bits}" for kind in "uif" for bits in (16, 32, 64)))
@@ -36,8 +36,7 @@ class Reading:
                 f"{self.kind!r} is not a kind of symbol. Choose byte, bit, char, word, line, npy "
                 f"or a number: {', '.join(NUMBERS)}, with be after it if it is big-endian."
             )
-        if self.ngram not in range(1, LONGEST_NGRAM + 1):
-            raise ArgumentError(f"an n-gram has 1 to {LONGEST_NGRAM} symbols, not {self.ngram!r}.")
+        whole_number(self.ngram, "ngram", 1, LONGEST_NGRAM)
         if self.normalize is not None and str(self.normalize).lower() not in NORMAL_FORMS:
             raise ArgumentError(f"{self.normalize!r} is not a normal form. Choose {', '.join(NORMAL_FORMS)}.")
         if self.kind not in TEXTS and (self.encoding or self.normalize or self.fold_case):

@@ -1,0 +1,148 @@
+"""A report as one page of HTML that stands alone: no script, and nothing fetched."""
+
+import bisect
+import html
+import itertools
+from collections.abc import Iterator
+from dataclasses import asdict
+from importlib import resources
+
+from shannoncode.analysis.dossier import SAMPLE_BYTES, Dossier
+from shannoncode.analysis.ledger import Coding
+from shannoncode.analysis.report import Report
+from shannoncode.analysis.surprise import Stretch
+from shannoncode.render import charts
+from shannoncode.render.charts import Bar
+from shannoncode.render.document import Heading, Paragraph, Part, Table, view
+from shannoncode.render.html import escape, to_html
+from shannoncode.render.text import printable, symbol_label
+from shannoncode.render.views.measurement import orders_table, verdict
+from shannoncode.render.views.profile import regions_table
+from shannoncode.render.views.report import LEDGER_TERMS
+
+_SHADES = (1, 2, 4, 8, 16)  # the bits at which each darker shade starts
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+
+
+def _say(text: str) -> str:
+    return to_html([Paragraph(text)])
+
+
+def _sections(report: Report) -> list[list[Part]]:
+    """What the terminal shows under each heading: the coders, then the price of any Q, then the ledgers."""
+    runs = itertools.groupby(view(report), lambda part: isinstance(part, Heading))
+    return [[*parts] for is_heading, parts in runs if not is_heading]
+
+
+def _summary(report: Report) -> Iterator[str]:
+    figures = [
+        (f"{report.symbols:,}", f"bytes, {report.distinct} distinct"),
+        (f"{report.entropy:.4f}", "bits per byte of entropy"),
+    ]
+    if report.methods:
+        best = min(report.methods, key=lambda coding: coding.file_bytes)
+        figures.append((f"{best.file_bytes:,}", f"bytes after {best.method}, the smallest"))
+    cards = "".join(f"<div><b>{figure}</b>{escape(meaning)}</div>" for figure, meaning in figures)
+    yield f'<h1>{escape(report.path)}</h1><div class="cards">{cards}</div>'
+
+
+def _coders(report: Report) -> Iterator[str]:
+    yield "<h2>Code length against entropy</h2>"
+    yield _say(f"Each bar is a coder's average length L, in bits per byte. The line is H = {report.entropy:.4f}.")
+    rows = [
+        Bar(c.method, 0, c.average_length, f"{c.average_length:.4f}", "saving" if c.redundancy < 0 else "total")
+        for c in report.methods
+    ]
+    yield charts.bars(rows, mark=report.entropy)
+
+
+def _waterfall(coding: Coding) -> str:
+    terms = asdict(coding.ledger)
+    rows = [
+        Bar(term, end - round(bits), end, f"{round(bits):+,}", "saving" if bits < 0 else "cost")
+        for (term, bits), end in zip(terms.items(), itertools.accumulate(terms.values()), strict=True)
+        if term != "mismatch" or bits
+    ]
+    rows[0] = rows[0]._replace(text=rows[0].text.lstrip("+"), style="total")
+    return charts.bars([*rows, Bar("= file", 0, 8 * coding.file_bytes, f"{8 * coding.file_bytes:,}", "total")])
+
+
+def _ledgers(report: Report) -> Iterator[str]:
+    yield "<h2>Where every bit goes</h2>"
+    yield _say("From the entropy to the size of the real file, in bits. Open a method to see its ledger.")
+    best = min(report.methods, key=lambda coding: coding.file_bytes)
+    for coding in report.methods:
+        summary = f"<summary>{escape(coding.method)}: {coding.file_bytes:,} bytes</summary>"
+        yield f"<details{' open' * (coding in (report.methods[0], best))}>{summary}{_waterfall(coding)}</details>"
+    yield f"<dl>{''.join(f'<dt>{term}</dt><dd>{escape(meaning)}</dd>' for term, meaning in LEDGER_TERMS.items())}</dl>"
+
+
+def _context_and_profile(dossier: Dossier) -> Iterator[str]:
+    measurement = dossier.measurement
+    yield "<h2>Entropy by order</h2>" + _say(verdict(measurement)) + charts.by_order(measurement.orders)
+    yield to_html([orders_table(measurement.orders, measurement.symbol)])
+    if profile := measurement.profile:
+        yield "<h2>Where the information is</h2>" + charts.by_offset(profile) + to_html(regions_table(profile))
+
+
+def _label(symbol: str | int) -> str:
+    return f"0x{symbol:02x}" if isinstance(symbol, int) else symbol_label(symbol)
+
+
+def _costliest(dossier: Dossier) -> Iterator[str]:
+    yield f"<h2>{'The price of Q' if dossier.report.model else 'The costliest symbols'}</h2>"
+    if dossier.report.model:
+        yield to_html(_sections(dossier.report)[1])
+        return
+    scope = "the input" if dossier.report.symbols <= SAMPLE_BYTES else f"the first {SAMPLE_BYTES:,} bytes"
+    yield _say(f"A rare symbol costs more each time, but the common ones add up. These cost the most in {scope}.")
+    rows = [
+        [_label(spending.symbol), f"{spending.count:,}", f"{spending.bits_each:.2f}", f"{spending.share:.1%}"]
+        for spending in dossier.costliest
+    ]
+    yield to_html([Table(["symbol", "count", "each\nbits", "share of\nall bits"], rows, "<>>>")])
+
+
+def _shaded(symbol: str | int, bits: float) -> str:
+    if isinstance(symbol, int):
+        shown, after = f"{symbol:02x}", " "
+    else:
+        shown = {"\n": "↵", "\r": "", "\t": "\t"}.get(symbol, printable(symbol))
+        after = "\n" * (symbol == "\n")
+    return f'<span class="s{bisect.bisect(_SHADES, bits)}" title="{bits:.1f} bits">{html.escape(shown)}</span>{after}'
+
+
+def _surprise(stretch: Stretch) -> Iterator[str]:
+    model = f"an order-{stretch.order} model trained on the {stretch.learnt_from or 0:,} bytes that follow"
+    if not stretch.learnt_from:
+        model = "Q" if stretch.learnt_from is None else "the input's own byte counts"
+    symbols = f"characters ({stretch.encoding})" if stretch.encoding else "bytes"
+    yield "<h2>Surprise, symbol by symbol</h2>"
+    yield _say(f"The first {len(stretch.symbols):,} {symbols}, shaded by the bits that each costs under {model}.")
+    names = [
+        f"under {_SHADES[0]} bit",
+        *(f"{a} to {b}" for a, b in itertools.pairwise(_SHADES)),
+        f"{_SHADES[-1]} or more",
+    ]
+    yield charts.legend((f"s{shade}", name) for shade, name in enumerate(names))
+    yield f'<pre class="surprise">{"".join(map(_shaded, stretch.symbols, stretch.bits))}</pre>'
+
+
+def to_page(dossier: Dossier) -> str:
+    report = dossier.report
+    body = [*_summary(report)]
+    if report.methods:
+        body += [*_coders(report), to_html(_sections(report)[0]), *_ledgers(report)]
+    else:
+        body.append(to_html(_sections(report)[0]))
+    if dossier.stretch:
+        body += [*_context_and_profile(dossier), *_costliest(dossier), *_surprise(dossier.stretch)]
+    style = resources.files(__package__).joinpath("page.css").read_text("utf-8")
+    head = [
+        '<meta charset="utf-8">',
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>{html.escape(printable(report.path))}: entropy report</title>",
+        f"<style>\n{style}</style>",
+    ]
+    return "\n".join(["<!doctype html>", '<html lang="en"><head>', *head, "</head><body>", *body, "</body></html>", ""])
