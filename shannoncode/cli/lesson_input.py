@@ -61,7 +61,7 @@ def _pairs(words: Sequence[str]) -> Sequence[str]:
         words = [re.sub(r"""(["'])(.+?)\1(?=\s*:)""", r"\2", pasted[1].strip())]
     if not any("=" in word for word in words):
         words = [re.sub(r"(?<=\S):(?=\s*[\d.]|$)", "=", word) for word in words]
-    if not any("=" in word for word in words) and re.search(r"(^|\s)[^\W\d]", " ".join(words)):
+    if not any("=" in word for word in words) and re.search(r"[^\W\deE]", " ".join(words)):
         raise ArgumentError("the words could be weights or a text. Write weights as a=0.5 b=0.5, or add --text.")
     return [" ".join(words)] if any(word.endswith("=") or re.match(r"=[^=]*$", word) for word in words) else words
 

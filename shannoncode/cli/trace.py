@@ -40,8 +40,10 @@ def _model_words(words: Sequence[str]) -> Sequence[str]:
 
 def _source(words: Sequence[str], as_text: bool, message: str | None) -> tuple[Typed, str | None]:
     """The distribution, and the message: the one named, the words after the distribution, or the text it counts."""
+    from shannoncode.teaching.shares import own_distribution
+
     if message is not None:
-        return read_source(words, as_text) if words else read_source([message], as_text=True), message
+        return read_source(words, as_text) if words else Typed(own_distribution(message), message, []), message
     if not as_text and 0 < len(model := _model_words(words)) < len(words):
         return read_source(model), " ".join(word for word in words if word not in model)
     typed = read_source(words, as_text)
@@ -96,7 +98,7 @@ def huffman(
 
     typed, message = _source(words, as_text, message)
     trace, output = trace_huffman(typed.distribution, arity), Output(**shown, sources=typed.files)
-    only_counted = message is typed.text and (decode is not None or bool(typed.files))
+    only_counted = message == typed.text and (decode is not None or bool(typed.files))
     messages = coded_messages(trace.table.code, None if only_counted else message, decode)
     if output.needs_tree:
         output.draw_tree(tree_of_table(trace.table, dict(trace.tree_codewords)))

@@ -39,7 +39,7 @@ def shortest_ambiguity(codewords: Mapping[Hashable, str]) -> Ambiguity | None:
         if word in symbols:
             enter(len(word), "", (symbols[word],), (symbol,))
         symbols.setdefault(word, symbol)
-    words, tried = sorted(symbols), set()
+    words, lengths, tried = sorted(symbols), sorted({*map(len, symbols)}), set()
     for word in words:
         for longer in _longer(words, word):
             enter(len(longer), longer[len(word) :], (symbols[longer],), (symbols[word],))
@@ -50,7 +50,7 @@ def shortest_ambiguity(codewords: Mapping[Hashable, str]) -> Ambiguity | None:
         if dangling in tried:
             continue
         tried.add(dangling)
-        for end in range(1, len(dangling) + 1):
+        for end in lengths[: bisect.bisect_right(lengths, len(dangling))]:
             if dangling[:end] in symbols:
                 enter(length, dangling[end:], ahead, (*behind, symbols[dangling[:end]]))
         for longer in _longer(words, dangling):

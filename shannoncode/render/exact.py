@@ -10,9 +10,9 @@ _MOST_BITS = 14_000  # Python refuses to write a whole number of more than 4,300
 
 
 def decimal(value: Fraction | float, places: int = 4) -> str:
-    """Never a negative zero, and never 0.0000 for something that is not."""
+    """What is too small for the places gets an exponent, unless it is only a float's rounding error."""
     number = float(value)
-    if 1e-12 < abs(number) < 0.5 * 10**-places and (number > 0 or isinstance(value, Fraction)):
+    if (0 if isinstance(value, Fraction) else 1e-12) < abs(number) < 0.5 * 10**-places:
         return f"{number:.1e}"
     return f"{number:z.{places}f}".replace("inf", "∞")
 

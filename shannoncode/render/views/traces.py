@@ -167,8 +167,8 @@ def _pushing(trace: AnsTrace) -> list[Part]:
         rows.append((symbol_label(step.symbol), *map(str, cells)))
     return [
         Paragraph(
-            f"A symbol with f slots turns the state x into ⌊x / f⌋ × {slots} + start + (x mod f), which is about x / p. "
-            "The state is a stack, so the last symbol goes on first."
+            f"A symbol with f slots turns the state x into ⌊x / f⌋ × {slots} + start + (x mod f), "
+            "which is about x / p. The state is a stack, so the last symbol goes on first."
         ),
         Table(("Symbol", "x", "f", "Step", "New x", "Growth\nbits", "Information\nbits"), rows, "<>>>>>>"),
         Paragraph(
