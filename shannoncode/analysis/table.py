@@ -19,6 +19,7 @@ from shannoncode.sources.table_files import Reading
 # A column looks like an identifier if this share of its values are different, and there are enough to tell.
 _IDENTIFIER_SHARE = 0.9
 _FEWEST_FOR_AN_IDENTIFIER = 5
+_MOST_DOUBTS = 10
 
 
 @dataclass(frozen=True)
@@ -91,11 +92,16 @@ def measure_table(
     except ArgumentError as error:
         raise ArgumentError(f"{name_of(source)}: {error}") from None
     columns = [_measure(counts, at == table.target, drop_missing) for at, counts in enumerate(table.columns)]
+    doubts = [
+        f"In {column.name}, {' and '.join(map(repr, column.lookalikes))} count as different values."
+        for column in table.columns
+        if column.lookalikes
+    ]
     return TableMeasure(
         path=name_of(source),
         rows=_present(table.columns[0]) + table.columns[0].missing,
         target=None if table.target is None else columns[table.target].name,
         drop_missing=drop_missing,
         columns=tuple(sorted(columns, key=_rank)),
-        notes=tuple(table.notes),
+        notes=(*table.notes, *doubts[:_MOST_DOUBTS]),
     )

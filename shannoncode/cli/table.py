@@ -4,17 +4,19 @@ from typing import Any
 
 import click
 
+from shannoncode.cli import options
+
 
 @click.command("table")
-@click.argument("file")
+@click.argument("file", type=options.FILE)
 @click.option("--target", metavar="COLUMN", help="Rank the other columns by what they say about this one.")
 @click.option("--drop-missing", is_flag=True, help="Leave missing values out, instead of counting them as a symbol.")
 @click.option("--missing", metavar="WORD", multiple=True, help="A word for a missing value, in place of NA, NULL, etc.")
 @click.option("--separator", metavar="CHARACTER", help="What parts the cells, such as ';' or tab.  [default: detected]")
 @click.option("--header", metavar="LINE", type=int, help="The header's line, or 0 for none.  [default: detected]")
 @click.option("--encoding", metavar="NAME", help="The text's encoding.  [default: detected]")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def command(file: str, missing: tuple[str, ...], as_json: bool, **options: Any) -> None:
+@options.as_json
+def command(file: str, missing: tuple[str, ...], as_json: bool, **choices: Any) -> None:
     """Measure each column of a table.
 
     FILE is CSV, TSV, JSON Lines or Parquet, or - for standard input.
@@ -23,11 +25,6 @@ def command(file: str, missing: tuple[str, ...], as_json: bool, **options: Any) 
     Example:
       shannoncode table corpora/table.csv --target sailed
     """
-    import shannoncode.render.views.table  # noqa: F401
     from shannoncode.analysis.table import measure_table
-    from shannoncode.render.document import view
-    from shannoncode.render.json import to_json
-    from shannoncode.render.terminal import to_text
 
-    table = measure_table(file, missing=missing or None, **options)
-    click.echo(to_json(table) if as_json else to_text(view(table)))
+    options.show(measure_table(file, missing=missing or None, **choices), as_json, "table")

@@ -10,11 +10,12 @@ import itertools
 import os
 import re
 import zlib
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from shannoncode.errors import ArgumentError
+from shannoncode.sources.database import Run
 from shannoncode.sources.streams import Source, chunks, is_path, name_of
 from shannoncode.sources.table_layout import find_layout
 from shannoncode.sources.text import Decoder, with_plain_line_ends
@@ -23,8 +24,17 @@ LONGEST_LINE = 2 << 20  # characters
 MOST_COLUMNS = 25_000
 
 _PIECE = 1 << 20
+# Each column that is being read has buffers, so a wide table takes several passes. Parquet's are whole pages, but
+# its passes read only their own columns.
+_TEXT_COLUMNS_AT_ONCE, _PARQUET_COLUMNS_AT_ONCE = 500, 32
 _PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"SQLite format 3\0")
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*["}]')
+_JSON_LINE = re.compile(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]")
+# DuckDB can drop the rest of a file after a quote that never closes. Inside such a quote, this last row is an error.
+_GUARD = '\x1e"\x1e'
+_TOTAL = re.compile(r"\W*(grand )?(totals?|sum)\W*([,;|\t]|$)", re.IGNORECASE)
+
+Query = tuple[str, dict[str, Any]]  # its text and its parameters
 
 
 class Reading(NamedTuple):
@@ -37,8 +47,8 @@ class Reading(NamedTuple):
 
 class Cells(NamedTuple):
     titles: list[str]
-    query: str  # selects one list, named cells
-    parameters: dict[str, Any]
+    select: Callable[[list[int]], Query]  # the columns at these places, as one list named cells
+    columns_at_once: int
     has_nulls: bool  # whether the format can say "missing" without a word for it
     notes: list[str]
     lines_left_out: int = 0  # above the first row, to add to the line numbers in DuckDB's errors
@@ -75,81 +85,120 @@ def _whole_lines(texts: Iterable[str]) -> Iterator[str]:
     yield rest + "\n"
 
 
+def _by_position(table: str, parameters: dict[str, Any]) -> Callable[[list[int]], Query]:
+    def select(places: list[int]) -> Query:
+        return f"SELECT [{', '.join(f'#{at + 1}::VARCHAR' for at in places)}] AS cells FROM {table}", parameters
+
+    return select
+
+
 def _delimited(texts: Iterator[str], copy: Path, reading: Reading) -> Cells:
     pieces = _whole_lines(texts)
     head = "".join(itertools.islice(pieces, 2))
     separator, titles, header_line, notes = find_layout(head, reading.separator, reading.header)
     *above, body = head.split("\n", header_line)
     not_rows = [f"[ \t{re.escape(separator)}]+", *map(re.escape, above[-1:] if len(titles) > 1 else [])]
-    not_a_row, skipped = re.compile(f"\n(?:{'|'.join(not_rows)})(?=\n)"), 0
+    not_a_row = re.compile(f"\n(?:{'|'.join(not_rows)})(?=\n)")
+    skipped, quoted, last_line = 0, False, ""
     with copy.open("wb") as file:
         for piece in itertools.chain([body], pieces):
             kept, count = not_a_row.subn("\n", "\n" + piece)
             file.write(kept[1:].encode())
-            skipped += count
+            skipped, quoted = skipped + count, quoted or '"' in kept
+            last_line = kept.rstrip("\n").rpartition("\n")[2] or last_line
+        file.write(f"{_GUARD}{separator * (len(titles) - 1)}\n".encode())
     if skipped:
         notes.append(f"Lines left out because every cell is empty or the header is repeated: {skipped:,}.")
-    names = [f"c{at}" for at in range(len(titles))]
+    if _TOTAL.match(last_line):
+        notes.append("The last row looks like a total. It is counted, so remove it if it is one.")
+    # Threads guess where a row starts, and a line end inside quotes misleads them.
     # With one column, only an empty line is NULL; a missing value is written "".
-    query = f"""
-        SELECT [{", ".join(names)}] AS cells
-        FROM read_csv($path, columns = $columns, delim = $separator, quote = '"', escape = '"', header = false,
+    table = f"""
+        read_csv($path, columns = $columns, delim = $separator, quote = '"', escape = '"', header = false,
             auto_detect = false, new_line = '\\n', compression = 'none', allow_quoted_nulls = false,
-            hive_partitioning = false, max_line_size = {4 * LONGEST_LINE}, buffer_size = {4 * LONGEST_LINE})
-        {"WHERE c0 IS NOT NULL" if len(names) == 1 else ""}"""
-    parameters = {"path": str(copy), "columns": dict.fromkeys(names, "VARCHAR"), "separator": separator}
-    return Cells(titles, query, parameters, False, notes, header_line)
+            parallel = {not quoted}, max_line_size = {4 * LONGEST_LINE}, buffer_size = {4 * LONGEST_LINE},
+            hive_partitioning = false)
+        WHERE c0 {"<>" if len(titles) == 1 else "IS DISTINCT FROM"} '{_GUARD}'"""
+    columns = {f"c{at}": "VARCHAR" for at in range(len(titles))}
+    select = _by_position(table, {"path": str(copy), "columns": columns, "separator": separator})
+    return Cells(titles, select, _TEXT_COLUMNS_AT_ONCE, False, notes, header_line)
 
 
-def _json(database: Any, texts: Iterator[str], copy: Path, layout: str) -> Cells:
+def _copy_json_lines(texts: Iterator[str], copy: Path) -> Iterator[str]:
+    """DuckDB parses thousands of records at once, however long they are, but never across files. So make small ones.
+
+    Each is named for the number of lines before it. An empty line becomes null, so that DuckDB counts it too.
+    """
+    lines = 0
+    for piece in _whole_lines(texts):
+        part = copy.with_suffix(f".{lines}")
+        part.write_bytes(re.sub(r"\n[ \t]*(?=\n)", "\nnull", "\n" + piece)[1:].encode())
+        lines += piece.count("\n")
+        yield str(part)
+
+
+def _json(run: Run, start: str, rest: Iterator[str], copy: Path) -> Cells:
     """Keys are gathered from every record, not from a sample, and no value is converted to a guessed type."""
-    with copy.open("wb") as file:
-        file.writelines(map(str.encode, texts))
-    records = f"read_json_objects($path, format = '{layout}', compression = 'uncompressed', hive_partitioning = false)"
+    texts = itertools.chain([start], rest)
+    if _JSON_LINE.match(start):
+        layout, paths = "newline_delimited", list(_copy_json_lines(texts, copy))
+    else:
+        layout, paths = "array" if start.lstrip().startswith("[") else "unstructured", [str(copy)]
+        with copy.open("wb") as file:
+            file.writelines(map(str.encode, texts))
+    records = f"""
+        read_json_objects($paths, format = '{layout}', compression = 'uncompressed', hive_partitioning = false)
+        WHERE json::VARCHAR <> 'null'"""
     keys = f"""
         SELECT key FROM (SELECT unnest(keys) AS key, generate_subscripts(keys, 1) AS place
                          FROM (SELECT DISTINCT json_keys(json) AS keys FROM {records}))
         GROUP BY key ORDER BY max(place), key LIMIT {MOST_COLUMNS + 1}"""
-    titles = [key for (key,) in database.execute(keys, {"path": str(copy)}).fetchall()]
+    titles = [key for (key,) in run(keys, paths=paths)]
     pointers = ["/" + title.replace("~", "~0").replace("/", "~1") for title in titles]
     query = f"SELECT json_extract_string(json, $pointers) AS cells FROM {records}"
-    return Cells(titles, query, {"path": str(copy), "pointers": pointers}, True, [])
+
+    def select(places: list[int]) -> Query:
+        return query, {"paths": paths, "pointers": [pointers[at] for at in places]}
+
+    return Cells(titles, select, _TEXT_COLUMNS_AT_ONCE, True, [])
 
 
-def _parquet(database: Any, path: str) -> Cells:
+def _parquet(run: Run, path: str) -> Cells:
     table = "read_parquet($path, hive_partitioning = false)"
-    titles = [column[0] for column in database.execute(f"FROM {table} LIMIT 0", {"path": path}).description]
-    cells = ", ".join(f"#{at + 1}::VARCHAR" for at in range(len(titles)))
-    return Cells(titles, f"SELECT [{cells}] AS cells FROM {table}", {"path": path}, True, [])
+    titles = [column[0] for column in run(f"DESCRIBE FROM {table}", path=path)]
+    return Cells(titles, _by_position(table, {"path": path}), _PARQUET_COLUMNS_AT_ONCE, True, [])
 
 
-def _cells(database: Any, source: Source, pieces: Iterator[memoryview], copy: Path, reading: Reading) -> Cells:
+def _cells(run: Run, source: Source, pieces: Iterator[memoryview], copy: Path, reading: Reading) -> Cells:
     first = bytes(next(pieces, b""))
-    everything = itertools.chain([first], pieces)
+    everything: Iterator[bytes | memoryview] = itertools.chain([first], pieces)
     if first.startswith(_PACKED):
         raise ArgumentError("it is a workbook, a database or an archive. Export or unpack the table as CSV or Parquet.")
+    if not first:
+        raise ArgumentError("it is empty, so there is no table to measure.")
     if first.startswith(b"PAR1") and b"\0" in first:
         if (path := direct_path(source)) and not path.lower().endswith(".gz"):
-            return _parquet(database, path)
+            return _parquet(run, path)
         with copy.open("wb") as file:
             file.writelines(everything)
-        return _parquet(database, str(copy))
+        return _parquet(run, str(copy))
     texts = Decoder(reading.encoding).decode(everything)
     start = next(texts)
-    texts = itertools.chain([start], texts)
     if "\0" in start:
-        raise ArgumentError("it holds zero bytes, so it is not a table in text. If it is, name its --encoding.")
-    if (opening := _JSON.match(start)) and reading.separator is None:
-        return _json(database, texts, copy, "array" if opening[1] else "unstructured")
+        raise ArgumentError(
+            "it holds zero bytes, so it is not a table in text. If it is, remove them or name its --encoding."
+        )
+    if _JSON.match(start) and reading.separator is None:
+        return _json(run, start, texts, copy)
     if name_of(source).lower().endswith((".json", ".jsonl", ".ndjson")):
         raise ArgumentError('it does not start with a JSON object. Give one {"column": value} object for each row.')
-    return _delimited(texts, copy, reading)
+    return _delimited(itertools.chain([start], texts), copy, reading)
 
 
-def read_cells(database: Any, source: Source, folder: Path, reading: Reading) -> Cells:
+def read_cells(run: Run, source: Source, folder: Path, reading: Reading) -> Cells:
     """The format is told from the content."""
     with contextlib.closing(_pieces(source)) as pieces:
-        cells = _cells(database, source, pieces, folder / "table", reading)
+        cells = _cells(run, source, pieces, folder / "table", reading)
     if not 0 < len(cells.titles) <= MOST_COLUMNS:
         raise ArgumentError(f"a table must have from 1 to {MOST_COLUMNS:,} columns. Select the ones that matter.")
     return cells

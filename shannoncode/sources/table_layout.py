@@ -8,6 +8,8 @@ from shannoncode.errors import ArgumentError
 from shannoncode.sources.delimited import ROWS_TO_JUDGE_BY, Row, find_separator, rows
 from shannoncode.sources.typed_numbers import parse_number
 
+WORDS_FOR_MISSING = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "\\N")
+
 _NO_SEPARATOR = "\x1f"  # for a single column: ASCII's unit separator, which text does not hold
 
 
@@ -31,6 +33,21 @@ def _is_title(row: Row, following: Row, fullest: int) -> bool:
     return _filled(row) < fullest and 2 * _filled(row) <= fullest - (not row.cells[0].strip())
 
 
+def _is_number(cell: str) -> bool:
+    return parse_number(cell) is not None
+
+
+def _looks_like_units(row: Row, below: list[Row]) -> bool:
+    """Whether the row has no numbers, but has a word over a column of them."""
+    if any(map(_is_number, row.cells)):
+        return False
+    columns = zip(row.cells, *(other.cells for other in below[:10]), strict=False)
+    return any(
+        cell.strip() not in ("", *WORDS_FOR_MISSING) and any(cells) and all(map(_is_number, filter(None, cells)))
+        for cell, *cells in columns
+    )
+
+
 def _looks_like_data(header: Row, body: list[Row]) -> bool:
     """Whether every column of numbers starts with a number, or a title turns up again among its own values."""
     numeric, repeated = [], []
@@ -38,8 +55,8 @@ def _looks_like_data(header: Row, body: list[Row]) -> bool:
         values = [cell for cell in cells if cell.strip()]
         if title.strip() and values:
             repeated.append(title in values)
-            if all(parse_number(value) is not None for value in values[:10]):
-                numeric.append(parse_number(title) is not None)
+            if all(map(_is_number, values[:10])):
+                numeric.append(_is_number(title))
     return all(numeric) if numeric else any(repeated)
 
 
@@ -78,6 +95,8 @@ def find_layout(head: str, separator: str | None, header_line: int | None) -> La
                 )
             notes.append("The header looks like data. If there is no header, pass --header 0.")
     header, body = table[start], table[start + 1 :]
+    if body and _looks_like_units(body[0], body[1:]):
+        notes.append(f"Line {body[0].line} looks like units. It is counted as a row, so remove it if it is not one.")
     titles = [cell.strip() for cell in header.cells]
     usual = Counter(len(row.cells) for row in body).most_common(1)
     if usual and not any(titles[usual[0][0] :]):  # only the header ends in separators
