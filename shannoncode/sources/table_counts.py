@@ -62,7 +62,10 @@ def _cause(error: Exception, folder: Path, lines_left_out: int) -> str:
             )
         return f'{line} has a quote that is not closed, or is too long. Inside quotes, write a quote as "".'
     if message.startswith("Out of Memory"):
-        return f"its cells are too long to count in {MEMORY} of memory, or the temporary folder is full."
+        return (
+            f"its rows are too long to count in {MEMORY} of memory, or the temporary folder is full."
+            " Leave out the longest columns, or save a JSON array as JSON Lines."
+        )
     return f"it cannot be read: {message.splitlines()[0].partition(': ')[2].rstrip('. ')}."
 
 

@@ -127,12 +127,12 @@ def _delimited(texts: Iterator[str], copy: Path, reading: Reading) -> Cells:
 def _copy_json_lines(texts: Iterator[str], copy: Path) -> Iterator[str]:
     """DuckDB parses thousands of records at once, however long they are, but never across files. So make small ones.
 
-    Each is named for the number of lines before it. An empty line becomes null, so that DuckDB counts it too.
+    Each is named for the number of lines before it.
     """
     lines = 0
     for piece in _whole_lines(texts):
         part = copy.with_suffix(f".{lines}")
-        part.write_bytes(re.sub(r"\n[ \t]*(?=\n)", "\nnull", "\n" + piece)[1:].encode())
+        part.write_bytes(piece.encode())
         lines += piece.count("\n")
         yield str(part)
 
@@ -146,9 +146,7 @@ def _json(run: Run, start: str, rest: Iterator[str], copy: Path) -> Cells:
         layout, paths = "array" if start.lstrip().startswith("[") else "unstructured", [str(copy)]
         with copy.open("wb") as file:
             file.writelines(map(str.encode, texts))
-    records = f"""
-        read_json_objects($paths, format = '{layout}', compression = 'uncompressed', hive_partitioning = false)
-        WHERE json::VARCHAR <> 'null'"""
+    records = f"read_json_objects($paths, format = '{layout}', compression = 'uncompressed', hive_partitioning = false)"
     keys = f"""
         SELECT key FROM (SELECT unnest(keys) AS key, generate_subscripts(keys, 1) AS place
                          FROM (SELECT DISTINCT json_keys(json) AS keys FROM {records}))

@@ -142,7 +142,7 @@ def test_doubts_are_noted(text, note):
         (b"a,b\n1,2\n3,4\n5,6,7\n", {}, "line 4 has more cells"),
         (b'a,b\n1,2\n3,"4\n5,6\n', {}, "line 3 has a quote"),
         (b"price\n1,5\n2,5\n", {}, "--separator"),
-        (b'{"a": 1}\n\n' * 200_000 + b'{"a": \n{"a": 1}', {}, "JSON near line 400,00[12] is not valid"),
+        (b'{"a": 1}\n' * 400_000 + b'{"a": \n{"a": 1}', {}, "JSON near line 400,00[12] is not valid"),
         (b"PAR1\0\0\0\0 cut short", {}, "cannot be read"),
         (b"PK\x03\x04", {}, "workbook"),
         (b"x" * (3 << 20), {}, "limit"),
