@@ -3,8 +3,11 @@ from . import teaching as teaching
 from .analysis.measure import measure as measure
 from .analysis.report import report as report
 from .coders.huffman_code import huffman_code as huffman_code
+from .coders.messages import Decoder as Decoder
+from .coders.messages import Encoder as Encoder
 from .coders.messages import decode as decode
 from .coders.messages import encode as encode
+from .coders.messages import itemise as itemise
 from .coders.prefix_code import PrefixCode as PrefixCode
 from .container.files import open as open
 from .container.incremental import Compressor as Compressor

@@ -1,42 +1,39 @@
 """The `ans` method: fractions of a bit like arithmetic coding, by steps simple enough for vectors.
 
-This module fits the lanes and the precision to a block and lays it out. ans_steps.py has the loops.
+This module fits the lanes and the precision to a block and lays it out. stacks.py says how the lanes work.
 """
-
-from typing import TYPE_CHECKING
 
 from shannoncode.coders import tables as stored_tables
 from shannoncode.coders.account import Account
-from shannoncode.coders.ans_steps import (
-    DIRECT_BITS,
-    HALF,
-    LOWEST,
-    MOST_LANES,
-    Stacks,
-    decode_direct,
-    decode_rows,
-    encode_rows,
-    get_states,
-    put_states,
-)
 from shannoncode.coders.lanes import get_contexts, put_contexts, transpose
+from shannoncode.coders.stack_decoding import (
+    FREQUENCY_BITS,
+    ORDER_1,
+    ORDER_2,
+    PLAIN,
+    SKEWED,
+    Usual,
+    pop_rest,
+    pop_vectors,
+)
+from shannoncode.coders.stack_encoding import push_rows
+from shannoncode.coders.stacks import MOST_LANES, Stacks, empty_stacks, get_states, put_states
 from shannoncode.coders.tables import ORDER_MASK
 from shannoncode.errors import CorruptDataError
 from shannoncode.jit.kernel import kernel, outlined
 from shannoncode.jit.memory import scratch
 from shannoncode.jit.scalars import I32, I64, U8, U32, bit_length, trailing_zeros
-from shannoncode.jit.spans import Out, Span, Table, fill, stack, view
+from shannoncode.jit.spans import Out, Span, Table, stack, view
 from shannoncode.jit.vectors import Lanes, load, store
 from shannoncode.models.contexts import ESTIMATED_BITS, FRAMING_BYTES, ROWS, Tables, carve
-from shannoncode.models.frequencies import index_quantiles, present, row_of, share_out, sum_of
-
-if TYPE_CHECKING:
-    from shannoncode.models.trained import ByteModel
+from shannoncode.models.frequencies import present, row_of, share_out, sum_of
 
 U32x16 = Lanes(U32, 16)
 OFFSETS = Table(U32, lambda: range(0, 16 << 8, 1 << 8))
 
-LEAST_PRECISION, MOST_PRECISION = 10, 15
+HALF = 16  # a share is frequency << HALF | start
+LEAST_PRECISION = 10
+MOST_PRECISION = (15, 12, 10)  # by order: the decoder has a cell for each quantile of each row
 
 
 def _choose_lanes(size: int, bits: int) -> int:
@@ -60,17 +57,16 @@ def _wasted_bits(tables: Tables, precision: int) -> int:
     return wasted
 
 
-def _choose_precision(tables: Tables, size: int) -> int:
-    """The finer, the larger the decoder's table."""
-    bits = tables.facts[ESTIMATED_BITS]
-    if tables.facts[ROWS] == 1:
+def _choose_precision(tables: Tables, order: int, size: int) -> int:
+    """The finer, the larger the decoder's table. Beyond 12 bits it must be SKEWED."""
+    if order == 0:
         commonest = 0
         for byte in range(256):
             commonest = max(commonest, tables.counts[byte])
-        finest = MOST_PRECISION if 64 * commonest > 63 * sum_of(tables.counts) else DIRECT_BITS
+        finest = MOST_PRECISION[0] if 64 * commonest > 63 * size else FREQUENCY_BITS
         return max(LEAST_PRECISION, min(bit_length(size), finest))
     precision = LEAST_PRECISION
-    while precision < DIRECT_BITS and 512 * _wasted_bits(tables, precision) > bits:
+    while precision < MOST_PRECISION[order] and 256 * _wasted_bits(tables, precision) > tables.facts[ESTIMATED_BITS]:
         precision += 1
     return precision
 
@@ -86,26 +82,41 @@ def _with_contexts(rows: Out[U8], size: int, lanes: int, contexts: Span[I64]) ->
     return rows[: 2 * lanes + size]
 
 
+def _start(block: Span[U8], out: Out[U8], tables: Tables, states: Out[I32]) -> Stacks:
+    lanes, precision = (
+        _choose_lanes(len(block), tables.facts[ESTIMATED_BITS]),
+        _choose_precision(tables, out[0], len(block)),
+    )
+    out[0] |= trailing_zeros(lanes) << 2 | (precision - LEAST_PRECISION) << 5
+    _share_rows(tables, precision)
+    empty_stacks(states[:lanes])
+    return Stacks(states[:lanes], precision, tables.shares, tables.row_for)
+
+
 @kernel
-def _encode(block: Span[U8], out: Out[U8], at: int, work: Out[U32], rows: Out[U8], precision: int) -> int:
+def _encode_order_0(block: Span[U8], out: Out[U8], at: int, work: Out[U32]) -> int:
+    stacks = _start(block, out, carve(work), stack(I32, MOST_LANES))
+    carve(work).facts[FRAMING_BYTES] = 0
+    return put_states(out, push_rows(stacks, 0, False, block, 0, out, at), stacks.states)
+
+
+@kernel
+def _encode_contexts(block: Span[U8], out: Out[U8], at: int, work: Out[U32], rows: Out[U8]) -> int:
     tables, order, contexts = carve(work), out[0], stack(I64, MOST_LANES)
-    lanes = _choose_lanes(len(block), tables.facts[ESTIMATED_BITS])
-    stacks = Stacks(tables, precision or _choose_precision(tables, len(block)), lanes, stack(I32, MOST_LANES)[:lanes])
-    out[0] |= trailing_zeros(lanes) << 2 | (stacks.precision - LEAST_PRECISION) << 5
-    _share_rows(tables, stacks.precision)
-    fill(stacks.states, LOWEST)
+    stacks = _start(block, out, tables, stack(I32, MOST_LANES))
+    lanes = len(stacks.states)
     start = put_contexts(block, lanes, order, contexts, out, at)
     tables.facts[FRAMING_BYTES] = start - at
-    data, first = view(block, U8), 0
-    if order:
-        data, first = _with_contexts(rows, len(block), lanes, contexts), 2 * lanes
-        transpose(view(block, U8), data[first:], lanes, False)
-    return put_states(out, encode_rows(stacks, order, data, first, out, start), stacks.states)
+    data = _with_contexts(rows, len(block), lanes, contexts)
+    transpose(view(block, U8), data[2 * lanes :], lanes, False)
+    return put_states(out, push_rows(stacks, order, False, data, 2 * lanes, out, start), stacks.states)
 
 
 @outlined
-def _index_directly(tables: Tables, precision: int) -> None:
-    """A cell for each quantile: (frequency - 1) << 20 | its offset in the share << 8 | the byte."""
+def _index(tables: Tables, order: int, precision: int) -> Usual:
+    """Fill the decoder's table. At order 0, give the byte that does not fit in it; frequency -1 if several do not."""
+    _share_rows(tables, precision)
+    usual = Usual(0, 0, 0)
     for row in range(tables.facts[ROWS]):
         weights, shares = row_of(tables.weights, row), row_of(tables.shares, row)
         for first in range(0, 256, 64):
@@ -113,60 +124,80 @@ def _index_directly(tables: Tables, precision: int) -> None:
             while bytes_left:
                 byte, bytes_left = first + trailing_zeros(bytes_left), bytes_left & (bytes_left - 1)
                 frequency, at = shares[byte] >> HALF, (row << precision) + (shares[byte] & 0xFFFF)
-                cells, end = load(U32x16, OFFSETS, 0) + ((frequency - 1) << 20 | byte), at + frequency
+                if order == 0 and frequency >> FREQUENCY_BITS:
+                    usual = Usual(byte, at, -1 if usual.frequency else frequency)
+                    continue
+                cells, end = load(U32x16, OFFSETS, 0) + ((frequency - (order > 0)) << 20 | byte), at + frequency
                 store(tables.owners, at, cells)
                 while at + 16 < end:
                     at, cells = at + 16, cells + (16 << 8)
                     store(tables.owners, at, cells)
+    return usual
+
+
+def _resume(packed: Span[U8], tables: Tables, states: Out[I32]) -> tuple[Stacks, Usual, int]:
+    """Also give the end of the stream, which is negative if the block is not valid."""
+    order, lanes, precision = packed[0] & ORDER_MASK, 1 << (packed[0] >> 2 & 7), LEAST_PRECISION + (packed[0] >> 5)
+    stacks = Stacks(states[:lanes], precision, tables.owners, tables.row_for)
+    if lanes > MOST_LANES or precision > MOST_PRECISION[order]:
+        return stacks, Usual(0, 0, 0), -1
+    usual = _index(tables, order, precision)
+    return stacks, usual, -1 if usual.frequency < 0 else get_states(packed, stacks.states)
 
 
 @kernel
-def _decode(packed: Span[U8], at: int, out: Out[U8], work: Out[U32], rows: Out[U8]) -> int:
-    tables, contexts = carve(work), stack(I64, MOST_LANES)
-    order, lanes, precision = packed[0] & ORDER_MASK, 1 << (packed[0] >> 2 & 7), LEAST_PRECISION + (packed[0] >> 5)
-    if lanes > MOST_LANES or precision > (DIRECT_BITS if order else MOST_PRECISION):
-        return -1
-    stacks = Stacks(tables, precision, lanes, stack(I32, MOST_LANES)[:lanes])
-    end = get_states(packed, stacks.states)
+def _decode_order_0(packed: Span[U8], start: int, out: Out[U8], work: Out[U32]) -> bool:
+    stacks, usual, end = _resume(packed, carve(work), stack(I32, MOST_LANES))
+    keys = carve(work).counts
+    if end < start:
+        return False
+    if usual.frequency:
+        end, row = pop_vectors(stacks, SKEWED, usual, packed, end, out, 0, keys)
+    else:
+        end, row = pop_vectors(stacks, PLAIN, usual, packed, end, out, 0, keys)
+    return pop_rest(stacks, SKEWED, usual, packed, start, end, out, row) == start
+
+
+@kernel
+def _decode_contexts(packed: Span[U8], at: int, out: Out[U8], work: Out[U32], rows: Out[U8]) -> bool:
+    stacks, usual, end = _resume(packed, carve(work), stack(I32, MOST_LANES))
+    order, lanes, contexts, keys = (
+        packed[0] & ORDER_MASK,
+        len(stacks.states),
+        stack(I64, MOST_LANES),
+        carve(work).counts,
+    )
     start = get_contexts(packed, at, lanes, order, contexts)
     if end < start:
-        return -1
-    data, row = out, 0
-    if order:
-        data, row = _with_contexts(rows, len(out), lanes, contexts), 2 * lanes
-    _share_rows(tables, precision)
-    if (
-        lanes == MOST_LANES
-        and precision <= DIRECT_BITS
-        and (order == 0 or (order == 1 and precision == LEAST_PRECISION))
-    ):
-        _index_directly(tables, precision)
-        end, row = decode_direct(stacks, order, packed, end, data, row, tables.facts[64:])
-    for table in range(tables.facts[ROWS]):
-        symbols = view(tables.owners, U8)[table << precision :]
-        index_quantiles(row_of(tables.weights, table), row_of(tables.shares, table), HALF, symbols, 0)
-    end = decode_rows(stacks, order, packed, end, data, row)
-    if order:
-        transpose(out, data[2 * lanes :], lanes, True)
-    return 0 if end == start else -1
+        return False
+    data = _with_contexts(rows, len(out), lanes, contexts)
+    if order == 1:
+        end, row = pop_vectors(stacks, ORDER_1, usual, packed, end, data, 2 * lanes, keys)
+    else:
+        end, row = pop_vectors(stacks, ORDER_2, usual, packed, end, data, 2 * lanes, keys)
+    end = pop_rest(stacks, order, usual, packed, start, end, data, row)
+    transpose(out, data[2 * lanes :], lanes, True)
+    return end == start
 
 
-def _rows(size: int, order: int) -> memoryview:
-    return scratch(size + 2 * MOST_LANES if order else 0)
+def encode(block: memoryview, out: memoryview, order: int = 0) -> int:
+    work, at = stored_tables.write(block, out, order, None)
+    if at < 0:
+        return at
+    if out[0]:
+        return _encode_contexts(block, out, at, work, scratch(len(block) + 2 * MOST_LANES))
+    return _encode_order_0(block, out, at, work)
 
 
-def encode(block: memoryview, out: memoryview, order: int = 0, model: "ByteModel | None" = None) -> int:
-    work, at = stored_tables.write(block, out, order, model)
-    return at if at < 0 else _encode(block, out, at, work, _rows(len(block), order), MOST_PRECISION if model else 0)
-
-
-def decode(packed: memoryview, out: memoryview, model: "ByteModel | None" = None) -> None:
-    work, at = stored_tables.read(packed, model)
-    if _decode(packed, at, out, work, _rows(len(out), packed[0] & ORDER_MASK)) < 0:
+def decode(packed: memoryview, out: memoryview) -> None:
+    work, at = stored_tables.read(packed, None)
+    if packed[0] & ORDER_MASK:
+        valid = _decode_contexts(packed, at, out, work, scratch(len(out) + 2 * MOST_LANES))
+    else:
+        valid = _decode_order_0(packed, at, out, work)
+    if not valid:
         raise CorruptDataError("its ANS stream is not valid")
 
 
-def account(
-    block: memoryview, out: memoryview, order: int = 0, model: "ByteModel | None" = None
-) -> tuple[int, Account]:
-    return encode(block, out, order, model), stored_tables.account(block, order, model, HALF)
+def account(block: memoryview, out: memoryview, order: int = 0) -> tuple[int, Account]:
+    return encode(block, out, order), stored_tables.account(block, order, None, HALF)

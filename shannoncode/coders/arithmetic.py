@@ -20,30 +20,30 @@ from shannoncode.coders.lanes import get_contexts, lane_start, put_contexts
 from shannoncode.coders.tables import ORDER_MASK
 from shannoncode.errors import CorruptDataError
 from shannoncode.jit.kernel import kernel, outlined
-from shannoncode.jit.scalars import I64, U8, U32, rarely, unrolled
+from shannoncode.jit.scalars import I64, U8, U32, unrolled
 from shannoncode.jit.spans import Out, Span, stack, view
 from shannoncode.models.contexts import FRAMING_BYTES, ROWS, Tables, carve, row_in
-from shannoncode.models.frequencies import index_quantiles, row_of, share_out
+from shannoncode.models.frequencies import WIDE_HALF, index_quantiles, owner_of, row_of, share_out
 
 if TYPE_CHECKING:
     from shannoncode.models.trained import ByteModel
 
-PRECISION, HALF = 31, 32  # a share is frequency << HALF | start
+PRECISION = 31
 LANES, WORTH_LANES = 4, 1 << 13
 SIZE_BYTES = 3  # of each lane's stream but the last
-_START = (1 << HALF) - 1
+_START = (1 << WIDE_HALF) - 1
 
 
 def _share_rows(tables: Tables) -> None:
     for row in range(tables.facts[ROWS]):
-        share_out(row_of(tables.weights, row), row_of(view(tables.shares, I64), row), PRECISION, HALF)
+        share_out(row_of(tables.weights, row), row_of(view(tables.shares, I64), row), PRECISION, WIDE_HALF)
 
 
 def _encode_lane(tables: Tables, order: int, data: Span[U8], context: int, out: Out[U8], at: int) -> int:
     coder, shares = start_encoding(out, at), view(tables.shares, I64)
     for index in range(len(data)):
         share = shares[row_in(tables, order, context) << 8 | data[index]]
-        coder = encode_share(out, coder, share & _START, share >> HALF, PRECISION)
+        coder = encode_share(out, coder, share & _START, share >> WIDE_HALF, PRECISION)
         context = data[index] << 8 | context >> 8
     return finish_encoding(out, coder)
 
@@ -84,14 +84,10 @@ def _decode_steps(
             at = 5 * lane
             coder, row = (local[at], local[at + 1], local[at + 2]), row_in(tables, order, local[at + 3])
             point = quantile(coder, PRECISION)
-            symbol = index[row << bits | point >> (PRECISION - bits)]
-            share = shares[row << 8 | symbol]
-            while rarely(point - (share & _START) >= share >> HALF):
-                symbol += 1
-                share = shares[row << 8 | symbol]
-            local[at], local[at + 1], local[at + 2] = decode_share(
-                packed, coder, share & _START, share >> HALF, PRECISION
+            symbol, start, frequency = owner_of(
+                shares[row << 8 :] if order else shares, index[row << bits | point >> (PRECISION - bits)], point
             )
+            local[at], local[at + 1], local[at + 2] = decode_share(packed, coder, start, frequency, PRECISION)
             out[local[at + 4] + step] = symbol
             if order:
                 local[at + 3] = symbol << 8 | local[at + 3] >> 8
@@ -118,7 +114,7 @@ def _decode(packed: Span[U8], at: int, out: Out[U8], work: Out[U32]) -> int:
     _share_rows(tables)
     for row in range(tables.facts[ROWS]):
         shares, index = row_of(view(tables.shares, I64), row), view(tables.owners, U8)[row << bits :]
-        index_quantiles(row_of(tables.weights, row), shares, HALF, index, PRECISION - bits)
+        index_quantiles(row_of(tables.weights, row), shares, index, PRECISION - bits)
     sizes = get_contexts(packed, at, lanes, order, contexts)
     start = sizes + SIZE_BYTES * (lanes - 1)
     for lane in range(lanes):
@@ -147,4 +143,4 @@ def decode(packed: memoryview, out: memoryview, model: "ByteModel | None" = None
 def account(
     block: memoryview, out: memoryview, order: int = 0, model: "ByteModel | None" = None
 ) -> tuple[int, Account]:
-    return encode(block, out, order, model), stored_tables.account(block, order, model, HALF)
+    return encode(block, out, order, model), stored_tables.account(block, order, model, WIDE_HALF)

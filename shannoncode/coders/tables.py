@@ -18,6 +18,7 @@ from shannoncode.models.contexts import (
     CONTEXTS,
     ESTIMATED_BITS,
     FRAMING_BYTES,
+    MOST_ORDER,
     MOST_ROWS,
     ROWS,
     TABLE_BYTES,
@@ -101,7 +102,7 @@ def _load(packed: Span[U8], work: Out[U32], order: int) -> int:
         for context in range(CONTEXTS):
             own = tables.row_for[context]
             tables.row_for[context], rows = rows if own else context >> 8, rows + own
-    if position < 0 or rows > MOST_ROWS[2]:
+    if position < 0 or rows > MOST_ROWS:
         return -1
     for row in range(rows):
         weights = row_of(tables.weights, row)
@@ -137,7 +138,7 @@ def write(block: memoryview, out: memoryview, order: int, model: "ByteModel | No
 def read(packed: memoryview, model: "ByteModel | None") -> tuple[memoryview, int]:
     """The inverse of write."""
     order = packed[0] & ORDER_MASK if packed else ORDER_MASK
-    if order < (1 if model else len(MOST_ROWS)):
+    if order <= (0 if model else MOST_ORDER):
         work = workspace(order)
         at = _adopt(model.weights, work, 0) if model else _load(packed, work, order)
         if at >= 0:

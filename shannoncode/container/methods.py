@@ -67,8 +67,10 @@ def _module(name: str) -> Any:
 
 
 def coder_for(method: Method, model: "ByteModel | None") -> Any:
-    """What has the method's encode, decode and account. A model with contexts brings loops of its own."""
-    return _module("trained").CODERS[method.name] if model and model.order else _module(method.name)
+    """What has the method's encode, decode and account."""
+    if model and (model.order or method.name == "ans"):
+        return _module("supplied").Supplied(stacked=method.name == "ans")
+    return _module(method.name)
 
 
 def takes(method: Method, model: "ByteModel") -> bool:

@@ -14,6 +14,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # What the entry point of a kernel calls in the interpreter.
 _INTERPRETER = ("PyArg_ParseTuple", "PyBuffer_Release", "PyEval_SaveThread", "PyEval_RestoreThread", "PyErr_SetString")
+_RESULTS = {int: ctypes.c_int64, bool: ctypes.c_bool, float: ctypes.c_double, None: None}
 
 _linking = threading.Lock()
 if hasattr(os, "register_at_fork"):  # a child must not inherit LLVM in the middle of a job
@@ -34,9 +35,7 @@ class Kernel(Generic[Result]):
         with _linking:
             if self._entry == self._link_and_call:
                 self._library = _link(_machine_code(self.function), f"kernel{id(self)}")
-                result = {int: ctypes.c_int64, float: ctypes.c_double, None: None}[
-                    self.function.__annotations__["return"]
-                ]
+                result = _RESULTS[self.function.__annotations__["return"]]
                 self._entry = ctypes.PYFUNCTYPE(result, ctypes.py_object)(self._library["entry"])
         return self._entry(arguments)
 

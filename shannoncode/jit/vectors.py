@@ -134,19 +134,19 @@ def lookup(table: Span[Any], indexes: Vector) -> Vector:
 
 
 def pick_bytes(table: Vector, indexes: Vector) -> Vector:
-    """table[index] in each U8 lane, from a table of 16. An index is below 16, or 128 and up to give 0."""
+    """table[index & 15] in each U8 lane, from a table of 16; or 0 for an index of 128 and up."""
     raise CompiledOnly
 
 
-def store_selected(span: Out[Any], at: int, vector: Vector, mask: Vector) -> int:
-    """Write the low 16 bits of the lanes that mask selects to the bytes from span[at] on, and say how many bytes.
+def store_selected(span: Out[Any], at: int, vector: Vector, signs: Vector) -> int:
+    """Write the low 16 bits of each lane whose sign is negative to the bytes from span[at] on. Say how many bytes.
 
-    For 16 lanes of 32 bits. All 32 bytes from span[at] may be overwritten.
+    For 16 lanes of I32. All 32 bytes from span[at] may be overwritten.
     """
     raise CompiledOnly
 
 
-def load_selected(span: Span[Any], end: int, mask: Vector) -> tuple[Vector, int]:
+def load_selected(span: Span[Any], end: int, signs: Vector) -> tuple[Vector, int]:
     """Undo the store_selected that ended at span[end]: I32 lanes, 0 in the others, and where it started.
 
     Up to 32 bytes on either side of end may be read.

@@ -14,7 +14,7 @@ from shannoncode.jit.spans import Out, Span, copy, fill, read
 from shannoncode.models.frequencies import distinct, estimated_bits, row_of
 
 CONTEXTS = 1 << 16
-MOST_ROWS = (1, 256, 1536)  # by order
+MOST_ORDER, MOST_ROWS = 2, 1536
 OWNER_CELLS = 1024  # of Tables.owners, for each row
 _FIXED_CELLS = 256 + CONTEXTS + 16 * OWNER_CELLS
 _ROW_CELLS = 256 + 256 + 512 + OWNER_CELLS
@@ -33,7 +33,7 @@ class Tables(NamedTuple):
 
 
 def workspace(order: int) -> memoryview:
-    return scratch(4 * (_FIXED_CELLS + MOST_ROWS[order] * _ROW_CELLS), "tables")
+    return scratch(4 * (_FIXED_CELLS + (MOST_ROWS if order else 1) * _ROW_CELLS), "tables")
 
 
 def carve(work: Any) -> Tables:
@@ -74,7 +74,7 @@ def _least_count(pairs: Span[U32]) -> int:
         candidates = 0
         for pair in range(CONTEXTS):
             candidates += pairs[pair] >= least
-        if 256 + candidates <= MOST_ROWS[2]:
+        if 256 + candidates <= MOST_ROWS:
             return least
         least += least >> 2
 

@@ -7,12 +7,14 @@ A row of 256 weights becomes a row of shares, each packed as frequency << half |
 from typing import Any
 
 from shannoncode.jit.kernel import outlined
-from shannoncode.jit.scalars import F32, I32, I64, U8, U32, count_ones, divide, trailing_zeros, where
+from shannoncode.jit.scalars import F32, I32, I64, U8, U32, count_ones, divide, rarely, trailing_zeros, where
 from shannoncode.jit.spans import Out, Span, fill
 from shannoncode.jit.vectors import Lanes, Vector, convert, load, mask_bits, reinterpret, splat, store, total
 
 U8x32, U32x16, U32x32 = Lanes(U8, 32), Lanes(U32, 16), Lanes(U32, 32)
 I64x16, F32x16 = Lanes(I64, 16), Lanes(F32, 16)
+
+WIDE_HALF = 32
 
 
 def row_of(rows: Any, row: int) -> Any:
@@ -67,7 +69,7 @@ def share_out(weights: Span[U32], shares: Out[Any], precision: int, half: int) -
 
 
 @outlined
-def index_quantiles(weights: Span[U32], shares: Span[Any], half: int, index: Out[U8], shift: int) -> None:
+def index_quantiles(weights: Span[U32], shares: Span[I64], index: Out[U8], shift: int) -> None:
     """Quantile -> symbol: index[i] is the byte whose share holds the quantile i << shift.
 
     Whole vectors are written, so up to 32 bytes after the index are overwritten.
@@ -76,12 +78,19 @@ def index_quantiles(weights: Span[U32], shares: Span[Any], half: int, index: Out
         bytes_left = present(weights, first) | (first == 0)
         while bytes_left:
             byte, bytes_left = first + trailing_zeros(bytes_left), bytes_left & (bytes_left - 1)
-            start = shares[byte] & ((1 << half) - 1)
-            at, end = -(-start >> shift), start + (shares[byte] >> half)
+            start = shares[byte] & 0xFFFFFFFF
+            at, end = -(-start >> shift), start + (shares[byte] >> WIDE_HALF)
             store(index, at, splat(U8x32, byte))
             while (at + 32) << shift < end:
                 at += 32
                 store(index, at, splat(U8x32, byte))
+
+
+def owner_of(shares: Span[I64], byte: int, quantile: int) -> tuple[int, int, int]:
+    """The byte whose share holds the quantile, searched from where the index points; its start and frequency."""
+    while rarely(quantile - (shares[byte] & 0xFFFFFFFF) >= shares[byte] >> WIDE_HALF):
+        byte += 1
+    return byte, shares[byte] & 0xFFFFFFFF, shares[byte] >> WIDE_HALF
 
 
 def _log2(x: Vector) -> Vector:

@@ -12,9 +12,9 @@ from shannoncode.jit.kernel import kernel, outlined
 from shannoncode.jit.memory import scratch
 from shannoncode.jit.scalars import I32, I64, U8, U16, U32, count_ones, unrolled
 from shannoncode.jit.spans import Out, Span, fill, prefetch, read, stack, view
-from shannoncode.jit.vectors import Lanes, convert, largest, load, mask_bits, splat, store, store_selected, total
+from shannoncode.jit.vectors import Lanes, largest, load, mask_bits, splat, store, store_selected, total
 
-U8x32, U16x16, U32x16 = Lanes(U8, 32), Lanes(U16, 16), Lanes(U32, 16)
+U8x32, U16x16, U32x16, I32x16 = Lanes(U8, 32), Lanes(U16, 16), Lanes(U32, 16), Lanes(I32, 16)
 
 PAIRS = 1 << 16
 SINGLES = 272  # from one small table to the next: not 256, or a byte's counters would share a cache set
@@ -22,7 +22,8 @@ TALLY_CELLS = PAIRS + 8 * SINGLES
 STRETCH = 8192  # the bytes for which one way of counting is chosen
 ROUND = 64
 AHEAD = 768
-WORTH_FOLDING = 48 << 10
+WORTH_FOLDING = 48 << 10  # the quarter of the table that ASCII uses
+WORTH_FOLDING_ALL = 256 << 10
 LONGEST_CALL = 1 << 28  # keeps the 32-bit tallies from wrapping, and Ctrl-C prompt
 
 
@@ -62,14 +63,14 @@ def _tally_others(data: Span[U8], cells: Out[U32], pair: int) -> None:
     pairs, others, size = view(data, U16), stack(U8, 8224), 0
     for at in range(0, len(pairs), 16):
         prefetch(pairs, at + AHEAD)
-        some = load(U16x16, pairs, at)
-        size += store_selected(others, size, convert(some, I32), some != pair)
+        some = load(I32x16, pairs, at)
+        size += store_selected(others, size, some, -(some ^ pair))
     _tally_singles(others[:size], cells)
     cells[PAIRS + (pair & 255)] += (len(data) - size) >> 1
     cells[PAIRS + (pair >> 8)] += (len(data) - size) >> 1
 
 
-def _tally_stretch(data: Span[U8], cells: Out[U32]) -> int:
+def _tally_stretch(data: Span[U8], cells: Out[U32], brief: bool) -> int:
     """Choose a way of counting from the first 512 bytes. Give the greatest byte in the table of pairs."""
     pairs, alike = view(data, U16), 0
     for at in unrolled(8):
@@ -82,6 +83,9 @@ def _tally_stretch(data: Span[U8], cells: Out[U32]) -> int:
             if matches > 64:
                 _tally_others(data, cells, pair)
                 return 0
+    if brief and largest(max(load(U8x32, data, 0), load(U8x32, data, 256))) > 127:
+        _tally_singles(data, cells)
+        return 0
     return _tally(data, cells, True) if 3 < alike < 48 else _tally(data, cells, False)
 
 
@@ -105,7 +109,7 @@ def count_into(data: Span[U8], counts: Out[Any], cells: Out[U32]) -> None:
     if len(data) >= WORTH_FOLDING:
         greatest, done = 0, len(data) & -STRETCH
         for at in range(0, done, STRETCH):
-            greatest = max(greatest, _tally_stretch(data[at : at + STRETCH], cells))
+            greatest = max(greatest, _tally_stretch(data[at : at + STRETCH], cells, len(data) < WORTH_FOLDING_ALL))
         _fold(cells, greatest)
     _tally_singles(data[done:], cells)
     for byte in range(0, 256, 16):

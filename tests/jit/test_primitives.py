@@ -117,8 +117,8 @@ def test_float_lanes_are_never_fused_or_reordered(rng):
 @kernel
 def movements(x: Span[I32], indexes: Span[U8], packed: Out[U8], out: Out[I32]) -> int:
     a = v.load(I32x16, x, 0)
-    size = v.store_selected(packed, 3, a, a < 0)
-    lanes, start = v.load_selected(packed, 3 + size, a < 0)
+    size = v.store_selected(packed, 3, a, a)
+    lanes, start = v.load_selected(packed, 3 + size, a)
     v.store(out, 0, lanes + start - 3)
     v.store(out, 16, v.lookup(SQUARES, a & 255))
     v.store(out, 32, v.pick_bytes(v.load(U8x16, view(x, U8), 0), v.load(U8x32, indexes, 0)))
@@ -127,9 +127,9 @@ def movements(x: Span[I32], indexes: Span[U8], packed: Out[U8], out: Out[I32]) -
 
 def test_lanes_move_as_documented(rng):
     x = rng.integers(-(2**31), 2**31, 16, np.int32)
-    indexes = rng.choice([*range(16), 128, 200, 255], 32).astype(np.uint8)
+    indexes = rng.integers(0, 256, 32, np.uint8)
     packed, out = bytearray(67), np.zeros(64, np.int32)
     size = movements(x, indexes, packed, out)
     assert packed[3 : 3 + size] == x[x < 0].astype("<u2").tobytes()
-    picked = np.where(indexes < 16, x.view(np.uint8)[indexes & 15], 0)
+    picked = np.where(indexes < 128, x.view(np.uint8)[indexes & 15], 0)
     assert out.tolist() == np.concatenate([np.where(x < 0, x & 0xFFFF, 0), (x & 255) ** 2, picked]).tolist()

@@ -5,7 +5,7 @@ Each kernel gives a count, or −1 − at if it could not get past the symbol at
 
 from typing import Any
 
-from shannoncode.coders.messages.coders import Reader, peek, take
+from shannoncode.coders.one_lane import Reader, peek, take
 from shannoncode.jit.kernel import kernel
 from shannoncode.jit.scalars import F64, I32, I64, U8, rarely
 from shannoncode.jit.spans import Out, Span, stack

@@ -11,8 +11,8 @@ import xxhash
 from numpy.typing import NDArray
 
 from shannoncode.coders.messages import frame
-from shannoncode.coders.messages.coders import STATE_WORDS, start_reading, write_intervals, write_stack
 from shannoncode.coders.messages.kernels import FIND, PUT
+from shannoncode.coders.one_lane import STATE_WORDS, start_reading, write_intervals, write_stack
 from shannoncode.errors import ArgumentError, CorruptDataError
 from shannoncode.jit.memory import scratch
 from shannoncode.measures.distribution import Distribution

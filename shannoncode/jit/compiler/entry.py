@@ -49,7 +49,7 @@ def _raise_if_strayed(builder: Any, name: str) -> None:
 
 def entry_module(program: Program, function: Callable[..., Any]) -> Any:
     annotations = dict(function.__annotations__)
-    _, result_type, result_kind = _NUMBERS[annotations.pop("return") or int]
+    _, result_type, result_kind = _NUMBERS[float if annotations.pop("return") is float else int]
     codes, held, kinds = zip(*map(_parameter, annotations.values()), strict=True)
     lowered = program.lower(function, kinds)
 

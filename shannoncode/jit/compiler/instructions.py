@@ -96,7 +96,10 @@ def _shuffle_bytes(builder: Any, tables: Any, indexes: Any) -> Any:
 @primitive(vectors.pick_bytes, lambda _, indexes: indexes)
 def _pick_bytes(c: Call) -> Any:
     tables = pick(c.builder, c.values[0], c.values[0], [lane % 16 for lane in range(c.result.count)])
-    return _shuffle_bytes(c.builder, tables, c.values[1])
+    indexes = c.values[1]
+    if TARGET.get().has("neon"):  # which gives 0 for any index above 15
+        indexes = c.builder.and_(indexes, indexes.type([_NOTHING | 15] * c.result.count))
+    return _shuffle_bytes(c.builder, tables, indexes)
 
 
 @primitive(vectors.lookup, lambda table, indexes: VectorType(table.element, indexes.count))
@@ -129,8 +132,16 @@ def _unpacking(mask: int) -> bytes:
     return bytes(indexes)
 
 
-def _mask_bits(builder: Any, mask: Any) -> Any:
-    return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), I64)
+def _negative(builder: Any, signs: Any) -> Any:
+    return builder.icmp_signed("<", signs, signs.type(None))
+
+
+def _sign_bits(builder: Any, signs: Any) -> Any:
+    return builder.zext(builder.bitcast(_negative(builder, signs), ir.IntType(signs.type.count)), I64)
+
+
+def _halves_bits(builder: Any, signs: Any) -> list[Any]:
+    return [_sign_bits(builder, half) for half in _split(builder, signs, 8)]
 
 
 def _bytes_selected(builder: Any, bits: Any) -> Any:
@@ -145,16 +156,17 @@ def _indexes_for(builder: Any, rule: Any, bits: Any) -> Any:
 
 @primitive(vectors.store_selected, returns(types.int64))
 def _store_selected(c: Call) -> Any:
-    builder, at, (_, _, vector, mask) = c.builder, c.number(1), c.values
+    builder, at, (_, _, vector, signs) = c.builder, c.number(1), c.values
     if TARGET.get().has("avx512f"):
-        packed = call(builder, "llvm.experimental.vector.compress.v16i32", _WORDS, vector, mask, _WORDS(None))
+        packed = call(
+            builder, "llvm.experimental.vector.compress.v16i32", _WORDS, vector, _negative(builder, signs), _WORDS(None)
+        )
         builder.store(builder.trunc(packed, _HALVES), address(c, at, _HALVES, 256), align=1)
-        return _bytes_selected(builder, _mask_bits(builder, mask))
+        return _bytes_selected(builder, _sign_bits(builder, signs))
     written = I64(0)
-    for half, selected in zip(
-        _split(builder, builder.trunc(vector, _HALVES), 8), _split(builder, mask, 8), strict=True
+    for half, bits in zip(
+        _split(builder, builder.trunc(vector, _HALVES), 8), _halves_bits(builder, signs), strict=True
     ):
-        bits = _mask_bits(builder, selected)
         packed = _shuffle_bytes(builder, builder.bitcast(half, _BYTES), _indexes_for(builder, _packing, bits))
         builder.store(packed, address(c, builder.add(at, written), _BYTES, 128), align=1)
         written = builder.add(written, _bytes_selected(builder, bits))
@@ -163,15 +175,16 @@ def _store_selected(c: Call) -> Any:
 
 @primitive(vectors.load_selected, returns(types.Tuple([VectorType(scalars.I32, 16), types.int64])))
 def _load_selected(c: Call) -> Any:
-    builder, at, mask = c.builder, c.number(1), c.values[2]
+    builder, at, signs = c.builder, c.number(1), c.values[2]
     if TARGET.get().has("avx512f"):
-        at = builder.sub(at, _bytes_selected(builder, _mask_bits(builder, mask)))
+        at = builder.sub(at, _bytes_selected(builder, _sign_bits(builder, signs)))
         packed = builder.zext(builder.load(address(c, at, _HALVES, 256), align=1), _WORDS)
-        lanes = call(builder, "llvm.x86.avx512.mask.expand.v16i32", _WORDS, packed, _WORDS(None), mask)
+        lanes = call(
+            builder, "llvm.x86.avx512.mask.expand.v16i32", _WORDS, packed, _WORDS(None), _negative(builder, signs)
+        )
     else:
         halves: list[Any] = []
-        for selected in reversed(_split(builder, mask, 8)):
-            bits = _mask_bits(builder, selected)
+        for bits in reversed(_halves_bits(builder, signs)):
             at = builder.sub(at, _bytes_selected(builder, bits))
             packed = _join(builder, [builder.load(address(c, at, _BYTES, 128), align=1)] * 2)
             halves.insert(0, _shuffle_bytes(builder, packed, _indexes_for(builder, _unpacking, bits)))

@@ -6,7 +6,18 @@ from llvmlite import ir
 from numba import types
 
 from shannoncode.jit import scalars
-from shannoncode.jit.compiler.registry import I1, I32, I64, Call, VectorType, common, overloaded, primitive, returns
+from shannoncode.jit.compiler.registry import (
+    I1,
+    I32,
+    I64,
+    Call,
+    VectorType,
+    call,
+    common,
+    overloaded,
+    primitive,
+    returns,
+)
 
 word = returns(types.int64)
 
@@ -51,6 +62,11 @@ def mark_unrolled_loops(module: Any) -> None:
             for block, to in jumps:
                 if to is head and _origin(block) != start:
                     block.terminator.set_metadata("llvm.loop", loop)
+                    builder = (
+                        ir.IRBuilder()
+                    )  # an empty block, as after an inner loop, would be dropped with the request
+                    builder.position_before(block.terminator)
+                    call(builder, "llvm.sideeffect", ir.VoidType())
 
 
 def _origin(block: Any) -> str:

@@ -1,4 +1,4 @@
-"""The two coders of messages, as kernels see them: shares in and bytes out, or bytes in and quantiles out.
+"""Both coders in a single lane, for any model: shares in and bytes out, or bytes in and quantiles out.
 
 A model may be so sure that a million symbols cost a bit, so neither coder may lose a fixed amount on each.
 """
