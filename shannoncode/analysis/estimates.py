@@ -41,7 +41,9 @@ def _log_sum(spectrum: Spectrum, power: int = 1) -> float:
 
 def plug_in(level: Level) -> float:
     positions = level.positions
-    if len(level.contexts) == 1:  # no difference of two large sums, which would cost a tiny entropy its digits
+    if (
+        len(level.contexts) == 1
+    ):  # contexts all as common: a difference of two sums would cost a tiny entropy its digits
         [context] = level.contexts
         terms = [times * count * math.log1p((context - count) / count) for count, times in level.grams.items()]
         return math.fsum(terms) / positions / LN2
@@ -133,7 +135,8 @@ def _corrected_sum(spectrum: Spectrum) -> tuple[float, float]:
 def _sampling_margin(level: Level, entropy: float) -> float:
     """How far chance alone moves the mean surprise, 19 times in 20."""
     positions = level.positions
-    squares = _log_sum(level.contexts, 2) - 2 * level.cross + _log_sum(level.grams, 2)
+    cross = math.log(positions) * _log_sum(level.grams) if level.contexts == {positions: 1} else level.cross
+    squares = _log_sum(level.contexts, 2) - 2 * cross + _log_sum(level.grams, 2)
     spread = max(squares - positions * (entropy * LN2) ** 2, 0.0) + positions * max(level.covariance, 0.0)
     # With equal chances the surprises have no spread, and what remains is that of a chi-square.
     freedom = level.distinct - sum(level.contexts.values())

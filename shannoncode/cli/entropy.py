@@ -50,7 +50,9 @@ def _plotter(path: str, files: tuple[str, ...], force: bool) -> Iterator[Callabl
 )
 @click.option("--ngram", default=1, metavar="N", help="Take N symbols at a time as one, without overlap.")
 @click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp949. By default it is detected.")
-@click.option("--normalize", metavar="FORM", help="nfc (Korean as syllables), nfd (as jamo), nfkc or nfkd.")
+@click.option(
+    "--normalize", metavar="FORM", help="nfc (the default: Korean as syllables), nfd (as jamo), nfkc, nfkd or none."
+)
 @click.option("--fold-case", is_flag=True, help="Count capital and small letters as the same.")
 @click.option(
     "--window", type=int, metavar="N", help="Also show entropy by offset, N bytes at a time, and the regions."

@@ -1,6 +1,5 @@
 """Order 0 of bytes or bits: 256 counts, and no NumPy."""
 
-import math
 from array import array
 from collections import Counter
 
@@ -43,6 +42,4 @@ class ByteCounts:
 
     def levels(self) -> tuple[Level]:
         seen = [*filter(None, self.symbol_counts())]
-        if not (total := sum(seen)):
-            return (Level({}, {}, 0.0),)
-        return (Level(dict(Counter(seen)), {total: 1}, math.log(total) * math.fsum([n * math.log(n) for n in seen])),)
+        return (Level(Counter(seen), {sum(seen): 1} if seen else {}),)

@@ -14,6 +14,7 @@ from shannoncode.sources.prefixes import levels_of
 from shannoncode.sources.sorting import Runs, sort_rows
 
 TABLE_BYTES = 48 << 20  # a sort takes one and a half times as much besides
+_LONGEST_GRAM = 1 << 14  # bytes
 
 
 class GramCounts:
@@ -22,6 +23,11 @@ class GramCounts:
     def __init__(self, width: int, order: int) -> None:
         self._width, self._order = width, order
         self._size = width * (order + 1)
+        if self._size > _LONGEST_GRAM:
+            raise ArgumentError(
+                f"a symbol and its context take {self._size:,} bytes, and the limit is {_LONGEST_GRAM:,}. "
+                "Use a lower order or shorter n-grams."
+            )
         self._words = row_words(self._size)
         self._table = GramTable(width, order + 1, TABLE_BYTES)
         self._runs = Runs(self._words, self._size)

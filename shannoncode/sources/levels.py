@@ -10,12 +10,14 @@ class Level(NamedTuple):
 
     grams: Spectrum  # of a context together with the symbol after it
     contexts: Spectrum
-    cross: float  # the sum over positions of ln(the gram's count) · ln(the context's count), for the variance
-    covariance: float = 0.0  # what neighbours add to the variance of each position's surprise, if that is known
+    # For the variance: the sum over positions of ln(the gram's count) · ln(the context's count), which is needed
+    # only if there are several contexts, and what neighbours add to each position's, if that is known.
+    cross: float = 0.0
+    covariance: float = 0.0
 
     @property
     def positions(self) -> int:
-        return sum(count * times for count, times in self.grams.items())
+        return sum(count * times for count, times in self.contexts.items())
 
     @property
     def distinct(self) -> int:

@@ -1,5 +1,6 @@
 """Bytes from wherever they are held, a bounded piece at a time."""
 
+import mmap
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -55,7 +56,7 @@ def chunks(source: Source, size: int) -> Iterator[memoryview]:
     elif is_path(source):
         with open(source, "rb") as file:
             yield from _read(file, size)
-    elif hasattr(source, "read"):
+    elif hasattr(source, "read") and not isinstance(source, mmap.mmap):
         yield from _read(source, size)
     else:
         data = bytes_of(source)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from shannoncode.errors import ArgumentError, whole_number
@@ -11,7 +11,7 @@ from shannoncode.sources.streams import Source, chunks, is_path
 NUMBERS = ("u8", "i8", *(f"{kind}{bits}" for kind in "uif" for bits in (16, 32, 64)))
 TEXTS = ("char", "word", "line")
 KINDS = ("byte", "bit", *TEXTS, "npy", *(number + order for number in NUMBERS for order in ("", "le", "be")))
-NORMAL_FORMS = ("nfc", "nfd", "nfkc", "nfkd")
+NORMAL_FORMS = ("nfc", "nfd", "nfkc", "nfkd", "none")
 LONGEST_NGRAM = 64
 _CODE_POINTS = 0x110000
 _PIECE_BYTES = 1 << 18  # with what it turns into, a piece stays in the cache
@@ -54,12 +54,12 @@ def is_npy(source: Source) -> bool:
 
 
 def _holds_items(source: Source) -> bool:
-    if hasattr(source, "dtype"):
-        return str(source.dtype) != "uint8"
+    if isinstance(source, bytes | str | os.PathLike) or hasattr(source, "read"):
+        return False
     try:
-        return memoryview(source).format not in "Bc"
-    except TypeError:
-        return isinstance(source, Iterable) and not is_path(source) and not hasattr(source, "read")
+        return memoryview(source).format not in "Bc" or hasattr(source, "mask")
+    except (TypeError, ValueError):
+        return isinstance(source, Iterable)
 
 
 class Symbols:
@@ -101,7 +101,9 @@ class Symbols:
 
         decoder = text.Decoder(reading.encoding)
         texts = text.with_plain_line_ends(decoder.decode(raw))
-        form: Any = reading.normalize and reading.normalize.upper()
+        form: Any = (reading.normalize or "nfc").upper()  # so that an accent counts the same however it was typed
+        if form == "NONE":
+            form = None
         if reading.fold_case:  # a compatibility form can bring out capitals, and folding can undo a normal form
             texts = map(str.casefold, text.normalized(texts, form) if form else texts)
         yield from text.normalized(texts, form) if form else texts
@@ -134,6 +136,8 @@ class Symbols:
 
         from shannoncode.sources import arrays
 
+        if isinstance(source, Mapping):
+            raise ArgumentError("a mapping is not a sequence of symbols. For counts, use Distribution.from_counts.")
         if isinstance(source, np.ma.MaskedArray):
             source = source.ravel().tolist()  # a masked element becomes None
         elif hasattr(source, "__array__") or isinstance(source, memoryview):

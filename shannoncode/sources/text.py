@@ -3,6 +3,7 @@
 import codecs
 import io
 import itertools
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Literal
@@ -12,11 +13,8 @@ from shannoncode.errors import ArgumentError
 _SAMPLE_BYTES = 1 << 18
 _MOST_ACCENTS = 256  # on one letter; the stream-safe form of Unicode allows 30
 _POSSIBLY_CUT = 4096  # a sample this long may be the start of something longer
-# Among all of Python's code pages, the rare ones win short texts by chance. These are the ones that files come in.
-_COMMON = (
-    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp949", "cp932", "gb18030", "cp1252"),
-)
+# Each further code page wins some short texts by chance, so the others must be asked for by name.
+_COMMON = ("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp949", "cp1252")
 
 
 def _whole_characters(sample: bytes) -> bytes:
@@ -31,6 +29,8 @@ def _whole_characters(sample: bytes) -> bytes:
 def _detect(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
+    # The detector looks at a few spots, so long runs of ASCII are cut short, by an even amount for UTF-16's sake.
+    data = re.sub(rb"[\x01-\x7f]{48,}", lambda run: run[0][: 16 + len(run[0]) % 2] + run[0][-16:], data)
     match = from_bytes(data, cp_isolation=list(_COMMON), preemptive_behaviour=False).best()
     if match is None:
         raise ArgumentError("the bytes are not text in a common encoding. If they are text, name it with --encoding.")
@@ -60,10 +60,10 @@ class Decoder:
     def decode(self, pieces: Iterable[bytes | memoryview]) -> Iterator[str]:
         decoder = codecs.getincrementaldecoder(self.encoding)()
         offset = 0
-        for piece in itertools.chain(map(bytes, pieces), [b""]):
+        for piece, following in itertools.pairwise(itertools.chain(map(bytes, pieces), [b"", b""])):
             # Plain ASCII reads the same in all of them, so the choice waits for the first piece with more in it.
             if not self._settled and (not piece.isascii() or b"\0" in piece):
-                self.encoding, self._settled = detect_encoding(_telling_part(piece)), True
+                self.encoding, self._settled = _detect(_telling_part(piece + following)), True
                 decoder = codecs.getincrementaldecoder(self.encoding)()
             try:
                 text = decoder.decode(piece, final=not piece)
@@ -82,7 +82,8 @@ def _telling_part(piece: bytes) -> bytes:
     """A sample that starts shortly before the first byte outside ASCII."""
     step = _SAMPLE_BYTES // 2
     start = next((at for at in range(0, len(piece), step) if not piece[at : at + step].isascii()), 0)
-    return piece[start : start + _SAMPLE_BYTES]
+    sample = piece[start : start + _SAMPLE_BYTES]
+    return _whole_characters(sample) if len(sample) == _SAMPLE_BYTES else sample
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:

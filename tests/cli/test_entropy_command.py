@@ -1,0 +1,99 @@
+"""`shannoncode entropy`, as it is typed."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from click.testing import CliRunner
+
+import shannoncode as sc
+from shannoncode.cli import shannoncode
+
+MARKUP = '한글 $x^$ "<b>" [red]\x1b[31m.txt' if os.name == "posix" else "한글 $x^$ [red].txt"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("ab").write_bytes(b"ab" * 2048)
+    Path("cd").write_bytes(b"cd" * 2048)
+
+
+def run(*arguments, stdin=None):
+    return CliRunner().invoke(
+        shannoncode, ["entropy", *arguments], stdin, catch_exceptions=False, standalone_mode=False
+    )
+
+
+def test_json_has_an_entry_for_each_file():
+    entries = json.loads(run("ab", "-", "--json", stdin=b"wxyz").stdout)
+    keys = ("path", "symbols", "distinct", "order", "entropy", "unit")
+    assert [[entry[key] for key in keys] for entry in entries] == [
+        ["ab", 4096, 2, 0, 1, "bits per byte"],
+        ["-", 4, 4, 0, 2, "bits per byte"],
+    ]
+
+
+def test_a_folder_has_a_total():
+    assert "total 8,192 4 2.000000 2,048" in " ".join(run(".").stdout.split())
+    assert [entry["entropy"] for entry in json.loads(run(".", "--json", "--total").stdout)] == [1, 1, 2]
+
+
+def test_a_bad_file_is_named_and_the_rest_are_measured():
+    result = run("missing", "ab", "--symbols", "U16")
+    assert (result.return_value, result.stderr.startswith("Error: missing: ")) == (1, True)
+    assert "0.000000 bits per uint16 value" in result.stdout
+
+
+def test_the_encoding_the_best_order_and_undersampling_are_named():
+    Path("korean").write_bytes("정보 이론은 메시지를 얼마나 짧게 줄일 수 있는지 묻는다.".encode("cp949"))
+    output = run("korean", "--symbols", "char", "--order", "1").stdout
+    assert all(words in output for words in ("Encoding  cp949", "(order 1, undersampled)", "The best order is 0"))
+
+
+def test_a_profile_of_standard_input():
+    output = run("--window", "256", stdin=bytes(1024) + bytes(range(256)) * 4).stdout
+    assert "▁▁▁▁████" in output
+    assert "0 1,024 0.00 padding 1,024 1,024 8.00 compressed or random" in " ".join(output.split())
+
+
+@pytest.mark.filterwarnings("error")
+def test_markup_in_a_name_stays_text_and_a_plot_never_varies():
+    Path("ab").rename(MARKUP)
+    for name in ("first.svg", "second.svg"):
+        result = run(MARKUP, "--order", "2", "--window", "64", "--plot", name)
+    assert "\x1b" not in result.stdout
+    assert "[red]" in result.stdout
+    assert ElementTree.parse("first.svg").getroot().tag.endswith("svg")
+    assert Path("first.svg").read_bytes() == Path("second.svg").read_bytes()
+
+
+@pytest.mark.parametrize(("name", "start"), [("plot.PNG", b"\x89PNG"), ("plot.pdf", b"%PDF")])
+def test_a_plot_replaces_a_file_only_when_forced(name, start):
+    Path(name).write_bytes(b"mine")
+    Path("empty").touch()
+    with pytest.raises(sc.ArgumentError, match="-f"):
+        run("ab", "--plot", name)
+    run("ab", "empty", "--plot", name, "-f")
+    assert Path(name).read_bytes().startswith(start)
+    with pytest.raises(sc.ArgumentError, match="same file"):
+        run(".", "--plot", name, "-f")
+
+
+def test_a_plot_that_cannot_be_made_leaves_nothing():
+    for arguments, cause in [(["ab", "--plot", "plot.doc"], "format"), (["missing", "--plot", "plot.png"], "no file")]:
+        with pytest.raises(sc.ArgumentError, match=cause):
+            run(*arguments)
+    assert sorted(os.listdir()) == ["ab", "cd"]
+
+
+def test_a_small_file_needs_no_heavy_import():
+    command = [sys.executable, "-X", "importtime", "-m", "shannoncode", "entropy", "ab"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & {"numpy", "rich", "llvmlite", "charset_normalizer"}

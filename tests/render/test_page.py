@@ -1,0 +1,70 @@
+"""The page of `report --html`."""
+
+import math
+import random
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import shannoncode as sc
+from shannoncode.analysis.dossier import dossier
+from shannoncode.analysis.surprise import opening_stretch, spendings
+from shannoncode.cli import shannoncode
+from shannoncode.models.trained import train
+from shannoncode.render.page import to_page
+
+KOREAN = (Path(__file__).parents[2] / "corpora" / "korean.txt").read_text("utf-8")
+
+
+class Page(HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), set(), ""
+        self.feed(source)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes |= dict(attributes).keys()
+
+    def handle_data(self, text):
+        self.text += text
+
+
+def test_a_page_stands_alone_and_users_text_stays_text(tmp_path):
+    markup = '</pre></title><script src="x">$1$</script>'
+    source, output = tmp_path / "한글 &amp; $x$.txt", tmp_path / "page.html"
+    source.write_bytes((markup + KOREAN).encode("cp949"))
+    arguments = ["report", str(source), "-m", "huffman", "--html", str(output)]
+    assert "huffman" in CliRunner().invoke(shannoncode, arguments, catch_exceptions=False).stdout
+    page = Page(output.read_text("utf-8"))
+    assert "svg" in page.tags
+    assert not page.tags & {"script", "link", "img"}
+    assert not page.attributes & {"src", "href"}
+    assert page.text.count(source.name) == 2  # in the title and the heading
+    assert markup + KOREAN.split()[0] in page.text
+    assert f"= file{8 * len(sc.compress(source.read_bytes(), 'huffman')):,}" in page.text
+    assert "already exists" in str(CliRunner().invoke(shannoncode, arguments).exception)
+
+
+@pytest.mark.parametrize("data", [b"", b"a", b"a" * 5000, random.Random(0).randbytes(3000)], ids=len)
+@pytest.mark.parametrize("model", [None, "uniform", train(b"a", smoothing=0)], ids=["none", "uniform", "narrow"])
+def test_extreme_inputs_make_a_page(data, model):
+    source = to_page(dossier(data, model, ["huffman"]))
+    assert "nan" not in source.replace("nant", "")
+    assert ("Surprise, symbol by symbol" in Page(source).text) == bool(data)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_the_surprises_add_up_to_the_code_length(encoding):
+    data, model = KOREAN[:300].encode(encoding), train(KOREAN[300:].encode(encoding), order=2)
+    stretch = opening_stretch(data, encoding, model)
+    assert "".join(stretch.symbols) == KOREAN[:300]
+    assert math.fsum(stretch.bits) == pytest.approx(model.bits(memoryview(data)))
+
+
+def test_the_costliest_symbol_is_not_the_rarest_or_the_commonest():
+    found = spendings(b"a" * 12 + b"b" * 3 + b"c", "ascii")
+    assert [spending.symbol for spending in found] == ["b", "a", "c"]
+    assert found[2].bits_each == 4
