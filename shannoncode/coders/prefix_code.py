@@ -7,7 +7,6 @@ import bisect
 import contextlib
 import functools
 import itertools
-import math
 import string
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
@@ -17,7 +16,7 @@ from typing import Any
 
 from bitarray import bitarray, frozenbitarray
 
-from shannoncode.coders.weighing import as_distribution
+from shannoncode.coders.weighing import as_distribution, whole_weights
 from shannoncode.errors import ArgumentError, CorruptDataError
 from shannoncode.records import Record
 
@@ -65,13 +64,14 @@ def kraft_sum(lengths: Iterable[int], arity: int) -> Fraction:
 
 def average_length(lengths: Mapping[Hashable, int], distribution: Any) -> Fraction | float:
     """The sum of probability × length: a Fraction if the probabilities are."""
-    terms = []
-    for symbol, probability in as_distribution(distribution).items():
-        if probability:
-            if symbol not in lengths:
-                raise _no_codeword(symbol)
-            terms.append(probability * lengths[symbol])
-    return math.fsum(terms) if any(isinstance(term, float) for term in terms) else sum(terms, Fraction(0))
+    source = as_distribution(distribution)
+    weights = whole_weights(source)
+    try:
+        digits = sum(weight * lengths[symbol] for symbol, weight in weights.items())
+    except KeyError as error:
+        raise _no_codeword(error.args[0]) from None
+    average = Fraction(digits, sum(weights.values()) or 1)
+    return average if source.exact else float(average)
 
 
 def _no_codeword(symbol: object) -> ArgumentError:

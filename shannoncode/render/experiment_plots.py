@@ -123,7 +123,7 @@ def _(experiment: MismatchExperiment) -> "Figure":
         axes = figure.subplots()
         for costs, colour, theory, measured in ways:
             divergences = [cost.kl_divergence for cost in costs]
-            infinite = ", infinite where it stops" if math.inf in divergences else ""
+            infinite = ", infinite at M = Q" if math.inf in divergences else ""
             axes.plot(mixed, _known([*divergences]), color=colour, label=theory + infinite)
             overheads = _known([cost.arithmetic_overhead for cost in costs])
             axes.plot(mixed, overheads, "o", color=colour, label=f"measured: {measured}")

@@ -1,6 +1,7 @@
 """A code beside the distribution that it is for: how long it is, and how long the theory says that it must be."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
@@ -89,11 +90,13 @@ class CodeComparison(Record):
 
 def _entropy(distribution: Distribution, arity: int) -> Number:
     """Exact where it is a fraction for the plain reason that every probability is a power of 1/arity."""
-    shares = [share for share in distribution.values() if isinstance(share, Fraction) and share]
-    powers = [round(math.log(share.denominator, arity)) for share in shares]
-    if distribution.exact and all(share * arity**power == 1 for share, power in zip(shares, powers, strict=True)):
-        return sum((share * power for share, power in zip(shares, powers, strict=True)), Fraction(0))
-    return float(entropy(distribution, base=arity))
+    exact: Number = Fraction(0)
+    for share in filter(None, distribution.values()):
+        power = round(math.log(share.denominator, arity)) if isinstance(share, Fraction) else None
+        if power is None or share * arity**power != 1:
+            return float(entropy(distribution, base=arity))
+        exact += share * power
+    return exact
 
 
 def tabulate(
@@ -105,9 +108,11 @@ def tabulate(
         raise ArgumentError("there are no symbols to make a code for. Give at least one.")
     lengths = {symbol: len(word) for symbol, word in digits.items()}
     least, average = _entropy(source, arity), average_length(lengths, source)
-    shares = {**source, **{symbol: Fraction(0) for symbol in digits if symbol not in source}}
+    shares = {**source}
+    shares |= {symbol: Fraction(0) for symbol in digits if symbol not in shares}
+    worth = functools.cache(lambda share: information(min(share, 1), base=arity))  # in a large alphabet, most repeat
     rows = tuple(
-        CodeRow(symbol, share, information(min(share, 1), base=arity), lengths.get(symbol), digits.get(symbol))
+        CodeRow(symbol, share, worth(share), lengths.get(symbol), digits.get(symbol))
         for symbol, share in shares.items()
     )
     unit = {2: "bits", 3: "trits"}.get(arity, "digits")

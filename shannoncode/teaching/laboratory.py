@@ -53,8 +53,7 @@ def round_lengths(first: int, last: int) -> list[int]:
 
 
 def row(source: Distribution, symbols: Iterable[Hashable] | None = None) -> NDArray[np.float64]:
-    shares = np.array([float(source.get(symbol, 0)) for symbol in (source if symbols is None else symbols)])
-    return shares / float(shares.sum())
+    return np.array([float(source.get(symbol, 0)) for symbol in (source if symbols is None else symbols)])
 
 
 def shuffled(probabilities: ArrayLike, random: np.random.Generator) -> NDArray[np.int64]:

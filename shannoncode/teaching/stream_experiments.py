@@ -174,7 +174,7 @@ def learning_experiment(
     symbols, probabilities = len(source), row(source)
     longest = min(_MOST_ROW_CELLS, _MOST_LEARNED_CELLS // trials) // symbols
     length = min(10_000, longest) if length is None else length
-    check_range("the length", length, 1, longest, f" with {trials:,} trials of {symbols} symbols")
+    check_range("the length", length, 10, longest, f" with {trials:,} trials of {symbols} symbols")
     lengths = round_lengths(10, length)
     ideal, measured = np.zeros(len(lengths)), np.zeros(len(lengths))
     for _ in range(trials):

@@ -4,11 +4,17 @@ import math
 import random
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from bitarray import bitarray
 
 import shannoncode as sc
+from shannoncode.coders.byte_codes import assign_codewords, choose_lengths
+from shannoncode.coders.huffman import LONGEST
 from shannoncode.coders.messages.frame import unpack
+from shannoncode.jit.kernel import kernel
+from shannoncode.jit.scalars import I64, U32
+from shannoncode.jit.spans import Out, Span
 from shannoncode.teaching import (
     trace_ans,
     trace_ans_decoding,
@@ -31,9 +37,10 @@ def payload(message, source, coder):
     return blob[unpack(blob).payload_at :]
 
 
-def is_in_the_file(code, data):
-    """A file holds its codewords with every bit inverted."""
-    return (~code.encode(data)).tobytes() in sc.compress(data, method="huffman")
+@kernel
+def file_codewords(counts: Span[U32], entries: Out[U32], lengths: Out[U32], work: Out[I64]) -> int:
+    choose_lengths(counts, LONGEST, lengths, work)
+    return assign_codewords(lengths, entries)
 
 
 @pytest.mark.parametrize("arity", [2, 3])
@@ -49,16 +56,25 @@ def test_each_merge_takes_the_lightest_nodes_and_they_add_up_to_the_length(arity
         assert sc.PrefixCode(trace.tree_codewords, arity).lengths == sc.huffman_code(source, arity).lengths
 
 
-def test_the_traced_huffman_code_is_the_one_in_a_compressed_file():
+def test_the_file_coder_assigns_the_same_codewords_even_in_ties_and_at_its_length_limit():
+    draw = random.Random(7)
+    for spread in [1, 2, 4, 20] * 8:
+        counts, entries, lengths = np.zeros((3, 256), np.uint32)
+        for byte in draw.sample(range(256), draw.randint(2, 256)):
+            counts[byte] = draw.randint(1, 2 ** draw.randint(1, spread))
+        file_codewords(counts, entries, lengths, np.zeros(1 << 14, np.int64))
+        # An entry is length << 16 | codeword, with the first bit lowest.
+        words = {
+            byte: f"{entry & 0xFFFF:0{entry >> 16}b}"[::-1] for byte, entry in enumerate(entries.tolist()) if entry
+        }
+        assert words == sc.huffman_code(sc.Distribution.from_counts(counts.tolist()), max_length=LONGEST).digits
+
+
+def test_a_compressed_files_ledger_has_the_bits_of_the_traced_code():
     data = b"she sells sea shells by the sea shore, and the shells she sells are surely seashells. " * 9
-    assert is_in_the_file(trace_huffman(sc.Distribution.from_samples(data)).table.code, data)
-
-
-def test_the_length_limited_code_is_the_one_in_a_compressed_file():
-    data = b"".join(bytes([byte]) * round(1.62**byte) for byte in range(16))
-    source = sc.Distribution.from_samples(data)
-    assert max(sc.huffman_code(source).lengths.values()) > 11
-    assert is_in_the_file(sc.huffman_code(source, max_length=11), data)
+    ledger = sc.report(data, methods=["huffman"]).methods[0].ledger
+    bits = trace_huffman(sc.Distribution.from_samples(data)).table.code.encode(data)
+    assert ledger.entropy + ledger.context + ledger.rounding == pytest.approx(len(bits))
 
 
 def test_an_interval_worked_by_hand():

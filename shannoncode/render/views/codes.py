@@ -110,9 +110,10 @@ def _notes(tables: Sequence[CodeTable]) -> list[Part]:
             "down: from 0 for Golomb and Rice, and from 1 for Elias."
         )
     if "value" in numberings:
+        elias = any(table.method.startswith("elias") for table in tables)
         notes.append(
-            "The symbols are coded as the whole numbers that they are. Elias codes start at 1, so if one symbol is 0 "
-            "they code n + 1 for each n."
+            "The symbols are coded as the whole numbers that they are."
+            + (" Elias codes start at 1, so if one symbol is 0 they code n + 1 for each n." if elias else "")
         )
     if any(row.codeword is None for row in tables[0].rows):
         notes.append("A symbol of probability 0 needs no codeword.")
