@@ -30,15 +30,19 @@ CERTAIN = 65535
 # A group of tallies has a row for the high nibble, then one for the low nibble after each high one.
 _GROUP = 17 * 16
 _QUICK, _STEADY, _SLOW, _AFTER = 0, _GROUP, 2 * _GROUP, 3 * _GROUP
-TALLIES = _AFTER + 256 * _GROUP
+_WEIGHTS_AT = _AFTER + 256 * _GROUP
+TALLIES = _WEIGHTS_AT + 16
 
 _FLOOR = 10  # added to every nibble's share, so that none is impossible
 _WEIGHT_SUM = 65280.0  # leaves room for the floors below 2**16
 
 _WEIGHTS = Lanes(I32, 8)  # four for the high nibble, then four for the low one
 _HALF_LANES = Lanes(U16, 8)
-_ONLY = Table(U16, lambda: (CERTAIN * (lane == nibble) for nibble in range(16) for lane in range(16)))
+_ONLY = Table(U16, lambda: (CERTAIN * (lane == nibble) for nibble in range(17) for lane in range(16)))
 
+_GAINS = Table(
+    U16, lambda: (gain for level in range(4) for gain in [11264 + 7168 * level] * 16 + [2112 + 320 * level] * 16)
+)
 _OCTAVE = 1 << 23  # trust is in the units of a float's bits, so reading it as a float raises 2 to its power
 _ONE = 127 * _OCTAVE
 
@@ -60,7 +64,9 @@ _SWAP_1, _SWAP_2, _SWAP_4 = (Pattern(lane ^ step for lane in range(8)) for step 
 def start_tallies(tallies: Out[U16]) -> Trust:
     fill(tallies, 0)
     fill(tallies[_SLOW:_AFTER], 2900)
-    return splat(_WEIGHTS, 0), splat(_WEIGHTS, 0)
+    trust = splat(_WEIGHTS, 0), splat(_WEIGHTS, 0)
+    weigh(tallies, trust)
+    return trust
 
 
 def _only(nibble: int) -> Vector:
@@ -72,21 +78,37 @@ def _sum_of_four(values: Vector) -> Vector:
     return pairs + shuffle(pairs, pairs, _SWAP_2)
 
 
-def weigh(trust: Trust) -> Vector:
+def weigh(tallies: Out[U16], trust: Trust) -> None:
     powers = reinterpret(min(max(trust[0] + trust[1], -6 * _OCTAVE), 6 * _OCTAVE) + _ONE, F32)
-    return convert(powers * _WEIGHT_SUM / _sum_of_four(powers), I32)
+    store(tallies, _WEIGHTS_AT, reinterpret(convert(powers * _WEIGHT_SUM / _sum_of_four(powers), I32), U16))
 
 
-def consult(
-    tallies: Span[U16], row: int, previous: int, weights: Vector, first: int, nibble: int, doubt: int
-) -> Experts:
-    """Each expert's weighted tally. A run never has the byte of the one before, so one nibble is doubted."""
-    kept = ~(_only(nibble) & doubt)
+def _weight(tallies: Span[U16], index: int) -> Vector:
+    return splat(NIBBLES, tallies[_WEIGHTS_AT + 2 * index])
+
+
+def _doubted(tallies: Span[U16], at: int, weight: Vector, doubts: Vector) -> Vector:
+    return multiply_high(load(NIBBLES, tallies, at), weight - multiply_high(weight, doubts))
+
+
+def consult_on_high(tallies: Span[U16], previous: int, doubt: int) -> Experts:
+    """Each expert's weighted tally. The previous byte cannot come next, so its high nibble loses that byte's part."""
+    doubts = _only(previous >> 4) & doubt
     return (
-        multiply_high(load(NIBBLES, tallies, _QUICK + 16 * row), multiply_high(kept, weights[first])),
-        multiply_high(load(NIBBLES, tallies, _STEADY + 16 * row), multiply_high(kept, weights[first + 1])),
-        multiply_high(load(NIBBLES, tallies, _SLOW + 16 * row), multiply_high(kept, weights[first + 2])),
-        multiply_high(load(NIBBLES, tallies, _AFTER + _GROUP * previous + 16 * row), weights[first + 3]),
+        _doubted(tallies, _QUICK, _weight(tallies, 0), doubts),
+        _doubted(tallies, _STEADY, _weight(tallies, 1), doubts),
+        _doubted(tallies, _SLOW, _weight(tallies, 2), doubts),
+        multiply_high(load(NIBBLES, tallies, _AFTER + _GROUP * previous), _weight(tallies, 3)),
+    )
+
+
+def consult_on_low(tallies: Span[U16], previous: int, high: int) -> Experts:
+    row, allowed = 16 + 16 * high, ~_only(min(previous ^ high << 4, 16))
+    return (
+        multiply_high(load(NIBBLES, tallies, _QUICK + row), _weight(tallies, 4)) & allowed,
+        multiply_high(load(NIBBLES, tallies, _STEADY + row), _weight(tallies, 5)) & allowed,
+        multiply_high(load(NIBBLES, tallies, _SLOW + row), _weight(tallies, 6)) & allowed,
+        multiply_high(load(NIBBLES, tallies, _AFTER + _GROUP * previous + row), _weight(tallies, 7)),
     )
 
 
@@ -107,8 +129,8 @@ def _fade(tallies: Out[U16], at: int, rate: int, gain: Vector) -> None:
 
 def _count_nibble(tallies: Out[U16], row: int, nibble: int, level: int) -> None:
     only = _only(nibble)
-    _fade(tallies, _QUICK + 16 * row, 32768, only & (11264 + 7168 * level))
-    _fade(tallies, _STEADY + 16 * row, 3072, only & (2112 + 320 * level))
+    _fade(tallies, _QUICK + 16 * row, 32768, only & load(NIBBLES, _GAINS, 32 * level))
+    _fade(tallies, _STEADY + 16 * row, 3072, only & load(NIBBLES, _GAINS, 32 * level + 16))
     _fade(tallies, _SLOW + 16 * row, 208, only & 208)
 
 

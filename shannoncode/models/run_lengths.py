@@ -77,10 +77,10 @@ def chances_of_more(odds: Span[I16], past: Past, rows: Rows) -> Vector:
     for row in rows:
         total = add_saturating(total, load(_CLASSES, odds, row))
     # (1 - x)**8 is near enough to exp(-8x), and needs no table.
-    tail = ~(reinterpret(total ^ (total >> 15), U16) << 1)
+    tail = total ^ (total >> 15) ^ 32767
     for _ in range(3):
-        tail = multiply_high(tail, tail)
-    return (reinterpret(tail >> 2, I16) + 8) ^ (~total >> 15 & 32767)
+        tail = multiply_rounding(tail, tail)
+    return ((tail >> 1) + 8) ^ (~total >> 15 & 32767)
 
 
 def learn(odds: Out[I16], habits: Out[I32], past: Past, rows: Rows, chances: Vector, byte: int, found: int) -> Past:

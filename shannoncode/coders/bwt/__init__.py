@@ -1,23 +1,26 @@
 """Block sorting: bring together the bytes that have like contexts, so that a simple, quick model predicts them.
 
-A block goes through three steps. `repeats` cuts out long repeats, `transform` sorts what is left, and `runs` codes
-the result under an adaptive model. docs/format-bwt.md specifies the bytes.
+A block goes through four steps. `repeats` cuts out long repeats, `filters` may recast what is left, `transform`
+sorts that, and `runs` codes the result under an adaptive model. docs/format-bwt.md specifies the bytes.
 """
 
 import struct
 
 from shannoncode.coders.account import Account
+from shannoncode.coders.bwt.filters import CALLS, NO_FILTER, apply_filter, likely_filter
 from shannoncode.coders.bwt.noise import SMALLEST_JUDGED, is_noise
 from shannoncode.coders.bwt.repeats import SHORTEST, cut_repeats, paste_repeats
 from shannoncode.coders.bwt.runs import MODEL_BYTES, account_runs, decode_runs, encode_runs
 from shannoncode.coders.bwt.transform import MOST_WALKS, SAMPLE_BITS, restore, transform
 from shannoncode.coders.bwt.valleys import PADDING
+from shannoncode.coders.progress import advance
 from shannoncode.errors import CorruptDataError
 from shannoncode.jit.memory import scratch
 
 _FIELD_BYTES = 3
+_SMALLEST_FILTERED = 16 << 10
 _SPARE_BYTES = 1024  # kernels read and write whole vectors, and look a few entries ahead
-WORTH = [64, 128, 256, 384]
+WORTH = [128, 256, 512, 512]
 
 
 def _needs(size: int) -> dict[str, int]:
@@ -53,52 +56,75 @@ def _walks(size: int) -> tuple[int, int]:
     return -(-size // stride), stride
 
 
-def _encode(block: memoryview, out: memoryview, bits: memoryview | None) -> tuple[int, int]:
-    """Give the size, or -1, and how much of it is fields."""
+def _encode(block: memoryview, out: memoryview, number: int, bits: memoryview | None) -> tuple[int, int]:
+    """Encode with the filter of that number. Give the size, or -1, and how much of it is fields."""
     text, copies, words, model = _buffers(len(block), "text", "copies", "words", "model")
     size = cut_repeats(block, text, copies, words, *WORTH)
     copied = len(block) - size
+    if number != NO_FILTER:
+        apply_filter(text[:size], number, 1, copies, copied)
     if size >= SMALLEST_JUDGED and copied < size >> 7 and is_noise(text[:size], words):
         return -1, 0
     marks, column, spare, samples = _buffers(size, "marks", "names", "spare", "samples")
     transform(text, size, marks[: (size + 128) // 64 * 8], column, words, spare, samples)
+    advance(size // 2)
     walks, stride = _walks(size)
     fields = [copied, *samples.cast("I")[:: stride >> SAMPLE_BITS][:walks]]
-    start = _FIELD_BYTES * len(fields)
-    out[:start] = b"".join(field.to_bytes(_FIELD_BYTES, "little") for field in fields)
+    start = 1 + _FIELD_BYTES * len(fields)
+    out[:start] = bytes([number]) + b"".join(field.to_bytes(_FIELD_BYTES, "little") for field in fields)
     job = out, start, copies, copied, column, size, model
     end = encode_runs(*job) if bits is None else account_runs(*job, bits)
     return end if end < len(block) else -1, start
 
 
+def _choose_filter(block: memoryview, out: memoryview) -> int:
+    """Differences can do as much harm as good, so they must prove themselves on an excerpt.
+
+    They must save a tenth there, because a short excerpt hides the repeats that favour the plain bytes.
+    """
+    number = likely_filter(block) if len(block) >= _SMALLEST_FILTERED else NO_FILTER
+    if number in (NO_FILTER, CALLS):
+        return number
+    quarter, piece = len(block) // 4, min(max(len(block) >> 8, 512), 8192)
+    excerpt = memoryview(b"".join(block[part * quarter + quarter // 2 :][:piece] for part in range(4)))
+    plain, filtered = (_encode(excerpt, out, choice, None)[0] for choice in (NO_FILTER, number))
+    return number if 0 < filtered < 0.9 * (plain if plain > 0 else len(excerpt)) else NO_FILTER
+
+
 def encode(block: memoryview, out: memoryview) -> int:
     """Code 1 byte to 16 MiB into out, which is 64 bytes longer. Give the bytes written, or -1 if it saves nothing."""
-    return _encode(block, out, None)[0]
+    return _encode(block, out, _choose_filter(block, out), None)[0]
 
 
 def account(block: memoryview, out: memoryview) -> tuple[int, Account]:
     """Encode, and say where the bits went."""
     bits = memoryview(bytearray(8))
-    size, field_bytes = _encode(block, out, bits)
+    size, field_bytes = _encode(block, out, _choose_filter(block, out), bits)
     ideal_bits: float = struct.unpack("d", bits)[0]
     return size, Account(0, field_bytes, ideal_bits, ideal_bits)
 
 
 def _field(packed: memoryview, index: int, limit: int) -> int:
-    field = packed[_FIELD_BYTES * index :][:_FIELD_BYTES]
+    field = packed[1 + _FIELD_BYTES * index :][:_FIELD_BYTES]
     if len(field) < _FIELD_BYTES or (value := int.from_bytes(field, "little")) >= limit:
-        raise CorruptDataError("a bwt block is damaged: its fields do not fit its size")
+        raise CorruptDataError("a bwt block is damaged: its fields do not fit its size. Restore the file from a copy.")
     return value
 
 
 def decode(packed: memoryview, out: memoryview) -> None:
     """Fill out, which has the block's size. Damage gives CorruptDataError or other bytes, for a checksum to catch."""
     copied = _field(packed, 0, len(out))
+    if packed[0] > CALLS:
+        raise CorruptDataError(f"a bwt block is damaged: there is no filter {packed[0]}. Restore the file from a copy.")
     size = len(out) - copied
     walks, stride = _walks(size)
     starts = struct.pack(f"{walks}I", *(_field(packed, 1 + walk, size) for walk in range(walks)))
     text, copies, links, model = _buffers(len(out), "text", "copies", "words", "model")
-    decode_runs(packed, _FIELD_BYTES * (1 + walks), copies, copied, text, size, model)
-    restore(text[:size], starts, stride, links, text[:size] if copied else out)
-    if copied and paste_repeats(text[:size], copies, out) < 0:
-        raise CorruptDataError("a bwt block is damaged: a copy in it reaches outside it")
+    decode_runs(packed, 1 + _FIELD_BYTES * (1 + walks), copies, copied, text, size, model)
+    advance(size // 2)
+    kept = text[:size] if copied else out
+    restore(text[:size], starts, stride, links, kept)
+    if packed[0] != NO_FILTER:
+        apply_filter(kept, packed[0], -1, copies, copied)
+    if copied and paste_repeats(kept, copies, out) < 0:
+        raise CorruptDataError("a bwt block is damaged: a copy in it reaches outside it. Restore the file from a copy.")

@@ -10,7 +10,7 @@ from shannoncode.coders.interval import Coder, code_bit, decode_share, encode_sh
 from shannoncode.jit.kernel import outlined
 from shannoncode.jit.scalars import F64, U8, U16, bit_length, count_ones, divide, where
 from shannoncode.jit.spans import Out
-from shannoncode.jit.vectors import Pattern, Vector, mask_bits, multiply_high, shuffle, store
+from shannoncode.jit.vectors import Pattern, Vector, mask_bits, multiply_high, reinterpret, shuffle, store
 
 _PRECISION = 16
 _LAST = Pattern([15] * 16)
@@ -49,7 +49,8 @@ def code_nibble(channel: Channel, coder: Coder, ends: Vector, nibble: int, room:
     store(room, 16, ends)
     if channel.decoding:
         scaled = multiply_high(shuffle(ends, ends, _LAST), quantile(coder, _PRECISION))
-        nibble = count_ones(mask_bits(ends <= scaled))
+        passed = reinterpret(where(ends <= scaled, ends | 0xFFFF, 0), U8)  # a mask of bytes is quicker to read out
+        nibble = count_ones(mask_bits(passed > 127)) >> 1
     scale = divide(1 << 48, room[31])  # so fine that the two products below round as the true quotients do
     start = (room[15 + nibble] * scale + 0xFFFFFFFF) >> 32
     frequency = ((room[16 + nibble] * scale + 0xFFFFFFFF) >> 32) - start

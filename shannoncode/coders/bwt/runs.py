@@ -19,7 +19,16 @@ from shannoncode.jit.kernel import kernel
 from shannoncode.jit.scalars import F64, I16, I32, U8, U16, U32, bit_length, rarely, trailing_zeros, where
 from shannoncode.jit.spans import Out, Span, fill, stack, view
 from shannoncode.jit.vectors import Lanes, Vector, load, mask_bits, splat, store
-from shannoncode.models.run_bytes import CERTAIN, TALLIES, consult, count, cumulative, judge, start_tallies, weigh
+from shannoncode.models.run_bytes import (
+    TALLIES,
+    consult_on_high,
+    consult_on_low,
+    count,
+    cumulative,
+    judge,
+    start_tallies,
+    weigh,
+)
 from shannoncode.models.run_lengths import (
     EXACT,
     HABITS,
@@ -95,26 +104,31 @@ def _code_runs(channel: Channel, coder: Coder, column: Out[U8], size: int, model
     ends, parts, answers = stack(U16, 32), stack(U16, 128), stack(I16, 16)
     ends[15] = 0
     trust, past = start_tallies(tallies), start_odds(odds, habits)
-    at = previous = doubt = 0
+    at = previous = 0
+    for_high = consult_on_high(tallies, 0, 0)
+    byte = 0 if channel.decoding else column[0]
+    coder, high, high_frequency = code_nibble(channel, coder, cumulative(for_high), byte >> 4, ends)
+    for_low = consult_on_low(tallies, previous, high)
+    low_ends = cumulative(for_low)
     while at < size:
-        byte, length = (0, 1) if channel.decoding else (column[at], _run_length(column, at, size))
-        weights = weigh(trust)
-        for_high = consult(tallies, 0, previous, weights, 0, previous >> 4, doubt)
-        coder, high, high_frequency = code_nibble(channel, coder, cumulative(for_high), byte >> 4, ends)
-        ruled_out = where((high == previous >> 4) & (at > 0), CERTAIN, 0)
-        for_low = consult(tallies, 1 + high, previous, weights, 4, previous & 15, ruled_out)
-        coder, low, doubt = code_nibble(channel, coder, cumulative(for_low), byte & 15, ends)
+        length = 1 if channel.decoding else _run_length(column, at, size)
+        coder, low, doubt = code_nibble(channel, coder, low_ends, byte & 15, ends)
+        weigh(tallies, trust)  # W
         byte = high << 4 | low
-
+        count(tallies, previous, past.levels & 3, byte)
+        trust = judge(trust, for_high, for_low, byte, parts)  # J
+        for_high = consult_on_high(tallies, byte, doubt)
         rows = rows_for(habits, past, byte, 32 - bit_length(high_frequency * doubt))
         chances = chances_of_more(odds, past, rows)
-        count(tallies, previous, past.levels & 3, byte)
-        trust = judge(trust, for_high, for_low, byte, parts)
+        previous, byte = byte, 0 if channel.decoding else column[min(at + length, size - 1)]
+        coder, high, high_frequency = code_nibble(channel, coder, cumulative(for_high), byte >> 4, ends)
+        for_low = consult_on_low(tallies, previous, high)
+        low_ends = cumulative(for_low)
         coder, length, found = _code_length(channel, coder, chances, length, answers)
-        past = learn(odds, habits, past, rows, chances, byte, found)
+        past = learn(odds, habits, past, rows, chances, previous, found)
         if channel.decoding:
-            _write_run(column, at, min(at + length, size), byte)
-        at, previous = at + length, byte
+            _write_run(column, at, min(at + length, size), previous)
+        at += length
     return coder
 
 
@@ -129,6 +143,8 @@ def _code(
     bits: Out[F64],
     decoding: bool,
 ) -> Coder:
+    if len(model) != MODEL_BYTES:
+        return 0, 0, 0
     channel = Channel(stream, decoding, bits, model[_HABITS_END:])
     fill(channel.counts, 0)
     coder = start_decoding(stream, start) if decoding else start_encoding(stream, start)

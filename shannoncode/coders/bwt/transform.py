@@ -5,17 +5,19 @@ the suffixes that start with a byte are in the same order as the places where th
 That same fact sorts all suffixes from the valleys alone, in one sweep up and one sweep down.
 """
 
+from typing import NamedTuple
+
 from shannoncode.coders.bwt.doubling import rank_suffixes
 from shannoncode.coders.bwt.valleys import list_valleys, mark_valleys, name_hills
-from shannoncode.jit.kernel import kernel
-from shannoncode.jit.scalars import I64, U8, U32, rarely, unrolled
-from shannoncode.jit.spans import Out, Span, copy, fill, prefetch, stack, view
+from shannoncode.jit.kernel import kernel, outlined
+from shannoncode.jit.scalars import I64, U8, U16, U32, rarely, unrolled, where
+from shannoncode.jit.spans import Out, Span, copy, fill, prefetch, read, stack, view
 
 SAMPLE_BITS = 8  # the transform notes the row of every suffix that starts at a multiple of 2**8
 MOST_WALKS = 32
 
 _SAMPLED = (1 << SAMPLE_BITS) - 1
-_AHEAD = 24
+_BATCH = 64
 
 
 def count_bytes(text: Span[U8], counts: Out[U32]) -> None:
@@ -39,67 +41,106 @@ def _first_rows(text: Span[U8], rows: Out[U32]) -> None:
         rows[byte], row = row, row + rows[byte]
 
 
-def _place(
-    text: Span[U8], at: int, column: Out[U8], samples: Out[U32], queues: Out[U32], cursors: Out[U32], rising: bool
-) -> None:
-    """Give the suffix at `at` the next row for its first byte, and queue it to place the suffix before it.
+class _Sweep(NamedTuple):
+    """Each byte has three cursors: its next free row, and the ends of two queues of suffixes that start with it.
 
-    Each byte has three cursors: that row, the queue of suffixes that follow a rising one, which grows from the
-    byte's first row, and the queue for the sweep under way, which grows down from its last.
+    Those that the sweep under way will extend are queued down from the byte's last row. Falling suffixes that
+    follow a rising one wait for the sweep down, and are queued up from its first row.
     """
-    byte = text[at]
+
+    text: Span[U8]
+    column: Out[U8]
+    samples: Out[U32]
+    queues: Out[U32]
+    cursors: Out[U32]
+
+
+def _place(sweep: _Sweep, at: int, byte: int, before: int, rising: bool) -> None:
+    """Give the suffix at `at` the next row for its first byte, and queue it to be extended by the byte before."""
+    cursors = sweep.cursors
     row = cursors[4 * byte] - int(rising)
     cursors[4 * byte] = row + int(not rising)
+    sweep.column[row] = before
     if rarely(at & _SAMPLED == 0):
-        samples[at >> SAMPLE_BITS] = row
+        sweep.samples[at >> SAMPLE_BITS] = row
         if at == 0:
-            column[row] = text[len(text) - 1]
+            sweep.column[row] = sweep.text[len(sweep.text) - 1]
             return
-    before = text[at - 1]
-    column[row] = before
     if rising:
         end = cursors[4 * byte + 2]
-        queues[end - 1] = at
+        sweep.queues[end - 1] = at
         cursors[4 * byte + 2] = end - int(before <= byte)
     else:
         falls = int(before >= byte)
         end = cursors[4 * byte + 1 + falls]
-        queues[end - falls] = at
+        sweep.queues[end - falls] = at
         cursors[4 * byte + 1 + falls] = end + 1 - 2 * falls
 
 
-def _induce(
-    text: Span[U8], valleys: Span[U32], count: int, column: Out[U8], samples: Out[U32], queues: Out[U32]
-) -> None:
+def _extend(sweep: _Sweep, suffixes: Span[U32], start: int, stop: int, rising: bool) -> None:
+    """Place the suffix one byte longer than each of suffixes[start:stop], from the last to the first.
+
+    Fetching a batch of bytes before placing any keeps the fetches from waiting on the stores.
+    """
+    pairs = stack(U16, _BATCH)
+    for top in range(stop - 1, start - 1, -_BATCH):
+        count = min(_BATCH, top + 1 - start)
+        for index in range(count):
+            pairs[index] = read(sweep.text, max(suffixes[top - index] - 2, 0), U16)
+        for index in range(count):
+            prefetch(sweep.text, suffixes[max(top - index - _BATCH, 0)] - 1)
+            at = suffixes[top - index] - 1
+            _place(sweep, at, where(at, pairs[index] >> 8, pairs[index] & 255), pairs[index] & 255, rising)
+
+
+@outlined
+def _extend_to_falling(sweep: _Sweep, suffixes: Span[U32], start: int, stop: int) -> None:
+    _extend(sweep, suffixes, start, stop, False)
+
+
+@outlined
+def _extend_to_rising(sweep: _Sweep, suffixes: Span[U32], start: int, stop: int) -> None:
+    _extend(sweep, suffixes, start, stop, True)
+
+
+def _induce(text: Span[U8], valleys: Span[U32], column: Out[U8], samples: Out[U32], queues: Out[U32]) -> None:
+    """The valleys come from the largest to the smallest."""
     firsts, cursors = stack(U32, 257), stack(U32, 1024)
+    sweep = _Sweep(text, column, samples, queues, cursors)
     _first_rows(text, firsts)
     firsts[256] = len(text)
     for byte in range(256):
         cursors[4 * byte] = cursors[4 * byte + 1] = firsts[byte]
         cursors[4 * byte + 2] = firsts[byte + 1]
-    _place(text, len(text) - 1, column, samples, queues, cursors, False)
-    valley = 0
+    _place(sweep, len(text) - 1, text[len(text) - 1], text[max(len(text) - 2, 0)], False)
+    left = len(valleys)
     for byte in range(256):
-        at = firsts[byte + 1]
-        while at > cursors[4 * byte + 2]:
-            at -= 1
-            prefetch(text, queues[max(at - _AHEAD, 0)] - 1)
-            _place(text, queues[at] - 1, column, samples, queues, cursors, False)
-        while valley < count and text[valleys[valley]] == byte:
-            prefetch(text, valleys[valley + _AHEAD] - 1)
-            _place(text, valleys[valley] - 1, column, samples, queues, cursors, False)
-            valley += 1
+        done = firsts[byte + 1]
+        while done > cursors[4 * byte + 2]:
+            end = cursors[4 * byte + 2]
+            _extend_to_falling(sweep, queues, end, done)
+            done = end
+        larger = _count_larger(text, valleys[:left], byte)
+        _extend_to_falling(sweep, valleys, larger, left)
+        left = larger
     for byte in range(256):
         cursors[4 * byte] = cursors[4 * byte + 2] = firsts[byte + 1]
     for byte in range(255, -1, -1):
-        at = firsts[byte + 1]
-        while at > cursors[4 * byte + 2]:
-            at -= 1
-            prefetch(text, queues[max(at - _AHEAD, 0)] - 1)
-            _place(text, queues[at] - 1, column, samples, queues, cursors, True)
-        for at in range(cursors[4 * byte + 1] - 1, firsts[byte] - 1, -1):
-            prefetch(text, queues[max(at - _AHEAD, 0)] - 1)
-            _place(text, queues[at] - 1, column, samples, queues, cursors, True)
+        done = firsts[byte + 1]
+        while done > cursors[4 * byte + 2]:
+            end = cursors[4 * byte + 2]
+            _extend_to_rising(sweep, queues, end, done)
+            done = end
+        _extend_to_rising(sweep, queues, firsts[byte], cursors[4 * byte + 1])
+
+
+def _count_larger(text: Span[U8], valleys: Span[U32], byte: int) -> int:
+    """How many valleys start with a larger byte."""
+    low, high = 0, len(valleys)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if text[valleys[middle]] > byte else (low, middle)
+    return low
 
 
 @kernel
@@ -114,8 +155,8 @@ def transform(
         rank_suffixes(names, count, distinct, words, spare)
         list_valleys(marks, starts)
         for index in range(count):
-            valleys[names[index]] = starts[index]
-    _induce(text[:size], valleys, count, view(names, U8), samples, starts)
+            valleys[count - 1 - names[index]] = starts[index]
+    _induce(text[:size], valleys[:count], view(names, U8), samples, starts)
 
 
 @kernel
