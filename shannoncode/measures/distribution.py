@@ -48,7 +48,7 @@ class Distribution(Mapping[Any, Weight], Record):
 
     @classmethod
     def from_samples(cls, samples: Iterable[Hashable]) -> Self:
-        """How often each value occurs. All NaNs are one symbol, and the rows of an array are not told apart."""
+        """How often each value occurs. All NaNs are one symbol, and an array of any shape is taken value by value."""
         if hasattr(samples, "__array__"):
             from shannoncode.measures.categories import count_values
 

@@ -56,5 +56,5 @@ def kl_bits(ps: Sequence[Any], qs: Sequence[Any]) -> float:
             continue
         parts.append(-gap * BITS_PER_NAT)
         if p:
-            parts.append(p * (log2(p / q) if q > sys.float_info.min else log2(p) - log2(q)))
+            parts.append(p * (log2(p / q) if p > sys.float_info.min < q else log2(p) - log2(q)))
     return max(0.0, math.fsum(parts))

@@ -1,4 +1,4 @@
-"""DuckDB, confined: it has a fixed share of memory, loads no extension, and reaches only the files that it is given."""
+"""DuckDB, confined: it has a bounded share of memory, loads no extension, and reaches only the files that it is given."""
 
 import contextlib
 import os
@@ -9,7 +9,8 @@ from typing import Any, Protocol
 
 from shannoncode.errors import require
 
-MEMORY = "200MB"
+# Counts spill to disk, but the rows being read cannot. Where those are too long for one limit, the next is tried.
+MEMORY_LIMITS = ("170MB", "400MB", "1GB")
 _MOST_THREADS = 2  # each needs buffers of its own, out of that memory
 
 
@@ -22,21 +23,27 @@ class Run(Protocol):
 @contextlib.contextmanager
 def confined_database(folder: Path, path: str | None) -> Iterator[Run]:
     """What does not fit in memory spills into the folder. Beyond that, it may read only `path`."""
+    duckdb, limits = require("duckdb", "table"), list(MEMORY_LIMITS)
     settings = {
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
-        "memory_limit": MEMORY,
+        "memory_limit": limits.pop(0),
         "threads": min(os.cpu_count() or 1, _MOST_THREADS),
         "preserve_insertion_order": False,
         "temp_directory": str(folder / "spill"),
     }
-    with require("duckdb", "table").connect(config=settings) as database, ThreadPoolExecutor(1) as worker:
+    with duckdb.connect(config=settings) as database, ThreadPoolExecutor(1) as worker:
 
         def run(query: str, /, **parameters: Any) -> list[Any]:
             # On the main thread, DuckDB would swallow KeyboardInterrupt and raise a RuntimeError of its own.
             rows = worker.submit(lambda: database.execute(query, parameters).fetchall())
             try:
                 return list(rows.result())
+            except duckdb.OutOfMemoryException:
+                if not limits:
+                    raise
+                run("SET memory_limit = $limit", limit=limits.pop(0))
+                return run(query, **parameters)
             finally:
                 while not rows.done():
                     database.interrupt()
@@ -46,5 +53,4 @@ def confined_database(folder: Path, path: str | None) -> Iterator[Run]:
         run("SET allowed_directories = $folders", folders=[str(folder)])
         run("SET allowed_paths = $paths", paths=[path] if path else [])
         run("SET enable_external_access = false")
-        run("SET lock_configuration = true")
         yield run

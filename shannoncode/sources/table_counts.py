@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shannoncode.errors import ArgumentError, require
-from shannoncode.sources.database import MEMORY, Run, confined_database
+from shannoncode.sources.database import MEMORY_LIMITS, Run, confined_database
 from shannoncode.sources.streams import Source
 from shannoncode.sources.table_files import Cells, Reading, direct_path, read_cells
 from shannoncode.sources.table_layout import WORDS_FOR_MISSING
@@ -63,7 +63,7 @@ def _cause(error: Exception, folder: Path, lines_left_out: int) -> str:
         return f'{line} has a quote that is not closed, or is too long. Inside quotes, write a quote as "".'
     if message.startswith("Out of Memory"):
         return (
-            f"its rows are too long to count in {MEMORY} of memory, or the temporary folder is full."
+            f"its rows are too long to count in {MEMORY_LIMITS[-1]} of memory, or the temporary folder is full."
             " Leave out the longest columns, or save a JSON array as JSON Lines."
         )
     return f"it cannot be read: {message.splitlines()[0].partition(': ')[2].rstrip('. ')}."

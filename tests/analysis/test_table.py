@@ -18,7 +18,7 @@ from sklearn.metrics import mutual_info_score
 from shannoncode import ArgumentError, MissingExtraError
 from shannoncode.analysis.table import measure_table
 from shannoncode.cli import shannoncode
-from shannoncode.sources import table_files
+from shannoncode.sources import database, table_files
 from shannoncode.sources.database import confined_database
 
 SAMPLE = Path(__file__).parents[2] / "corpora" / "table.csv"
@@ -176,6 +176,14 @@ def test_an_interrupt_stops_a_query(tmp_path):
                 run("SELECT max(hash(range)) FROM range(1000000000000)")
     finally:
         signal.signal(signal.SIGALRM, previous)
+
+
+def test_memory_grows_only_up_to_its_limit(monkeypatch, expected):
+    monkeypatch.setattr(database, "MEMORY_LIMITS", ("2MB", "170MB"))
+    assert measure_table(SAMPLE, "sailed").columns == expected
+    monkeypatch.setattr(database, "MEMORY_LIMITS", ("2MB", "3MB"))
+    with pytest.raises(ArgumentError, match="too long to count"):
+        measure_table(SAMPLE)
 
 
 def test_without_duckdb(monkeypatch):

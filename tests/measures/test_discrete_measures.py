@@ -78,6 +78,7 @@ def test_tiny_entropies_are_accurate():
     assert entropy_of_counts([1, 10**30 - 1]) == close(expected)
     assert entropy_of_counts(np.array([1, 10**15 - 1])) == close(sc.binary_entropy(1e-15))
     assert sc.information(Fraction(1, 2**5000)) == 5000
+    assert sc.kl_divergence([Fraction(1, 2**5000), 1 - Fraction(1, 2**5000)], [0.5, 0.5]) == close(1)
     assert sc.kl_divergence([0.5, 0.5], [Fraction(1, 2**5000), 1 - Fraction(1, 2**5000)]) == close(2499)
 
 
