@@ -5,33 +5,35 @@ The coder is the same as for order 0. All of the gain comes from a better Q.
 
 import math
 from array import array
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from shannoncode.coders.account import Account
-from shannoncode.coders.interval import BIT_PRECISION, Coder, code_bit, finish_encoding, start_decoding, start_encoding
+from shannoncode.coders.interval import SLACK, Coder, code_bit, finish_encoding, start_decoding, start_encoding
 from shannoncode.coders.progress import advance
 from shannoncode.errors import CorruptDataError
 from shannoncode.jit.kernel import kernel
 from shannoncode.jit.scalars import I16, I32, I64, U8, rarely
 from shannoncode.jit.spans import Out, Span, view
+from shannoncode.models.mixing.calls import repeats_gained, rewrite_calls
 from shannoncode.models.mixing.contexts import KINDS, RECORDS, SAMPLES
-from shannoncode.models.mixing.model import WORKING_BYTES, Plan, model_bytes, new_model, next_byte, observe, open_model
-from shannoncode.models.mixing.survey import candidates, excerpt
-from shannoncode.models.mixing.tree import PLAIN_TREE, describe_tree, read_tree
+from shannoncode.models.mixing.mixer import CERTAIN
+from shannoncode.models.mixing.model import WORKING_BYTES, model_bytes, new_model, next_byte, observe, open_model
+from shannoncode.models.mixing.survey import candidates, excerpt, is_noise
+from shannoncode.models.mixing.tree import PLAIN_TREE, describe_tree, description_at, read_tree
 from shannoncode.sources.histogram import count_bytes
 
-_SLICE = 1 << 18  # bytes between reports of progress: about a tenth of a second
-_CERTAIN = 1 << BIT_PRECISION
-_HAS_TREE = 8  # beside the kind, in the first byte
+_SLICE = 3 << 16  # bytes between reports of progress: about a tenth of a second
+_HAS_TREE, _REWRITES_CALLS = 8, 16  # beside the kind, in the first byte
 _STRIDED = RECORDS, SAMPLES
 _SMALLEST_WITH_TREE = 2048  # in a smaller block, a tree costs more to store than it saves
+_CALLS_SHIFT = 12  # rewriting calls must gain a repeat every 4 kB
 
 
 def _encode_bit(channel: tuple[Out[U8], Out[I64]], coder: Coder, chance: int, bit: int) -> tuple[Coder, int]:
     out, tally = channel
     if rarely(len(tally) > 0):
-        tally[chance if bit else _CERTAIN - chance] += 1
+        tally[chance if bit else CERTAIN - chance] += 1
     return code_bit(out, coder, chance, bit, False)
 
 
@@ -92,75 +94,100 @@ def _decode_slice(
     return coder[2]
 
 
-def _header(kind: int, stride: int, tree: bytes) -> bytes:
-    return (
-        bytes([kind | (_HAS_TREE if tree else 0)]) + (stride.to_bytes(2, "little") if kind in _STRIDED else b"") + tree
-    )
+class _Header(NamedTuple):
+    kind: int
+    stride: int
+    tree: bytes  # its description, or nothing for the plain tree
+    rewrites_calls: bool
+
+    def stored(self) -> bytes:
+        first = self.kind | _HAS_TREE * bool(self.tree) | _REWRITES_CALLS * self.rewrites_calls
+        return bytes([first]) + (self.stride.to_bytes(2, "little") if self.kind in _STRIDED else b"") + self.tree
+
+    def start(self, size: int) -> "tuple[tuple[Any, ...], array[int]]":
+        """A new model for a block of this size, and a saved coder that starts after the header."""
+        model = new_model(self.kind, self.stride, read_tree(self.tree) if self.tree else PLAIN_TREE, size)
+        return model, array("q", [0, 0, len(self.stored())])
 
 
-def _read_header(packed: bytes | memoryview) -> tuple[Plan, int]:
-    """The plan, and where the coded decisions start."""
-    kind = packed[0] & ~_HAS_TREE if packed else -1
+def _read_header(packed: memoryview) -> _Header:
+    kind = packed[0] & ~(_HAS_TREE | _REWRITES_CALLS) if packed else -1
     end = 3 if kind in _STRIDED else 1
     stride = int.from_bytes(packed[1:end], "little")
-    if kind not in KINDS or (kind in _STRIDED and stride == 0):
+    if kind not in KINDS or end > len(packed) or (kind in _STRIDED and stride < 2):
         raise CorruptDataError("a mix block's header is damaged. Restore the file from a copy.")
-    tree, tree_bytes = read_tree(bytes(packed[end : end + 96])) if packed[0] & _HAS_TREE else (PLAIN_TREE, 0)
-    return Plan(kind, stride, tree), end + tree_bytes
+    tree = description_at(packed[end:]) if packed[0] & _HAS_TREE else b""
+    return _Header(kind, stride, tree, bool(packed[0] & _REWRITES_CALLS))
 
 
-def _encode_with(header: bytes, block: memoryview, out: memoryview, tally: Any, report: Callable[[int], None]) -> int:
-    if len(header) >= len(out):
-        return -1
-    out[: len(header)] = header
-    model, saved = new_model(_read_header(header)[0], len(block)), array("q", [0, 0, len(header)])
-    for start in range(0, len(block), _SLICE):
-        stop = min(start + _SLICE, len(block))
-        end = _encode_slice(*model, block, out, tally, saved, start, stop)
-        if end < 0:
-            break
-        report(stop - start)
-    return end
+def _slices(size: int) -> Iterator[tuple[int, int]]:
+    return ((start, min(start + _SLICE, size)) for start in range(0, size, _SLICE))
 
 
-def _choose_header(block: memoryview) -> bytes:
-    """Try each plan that may suit the block on an excerpt, and keep the best."""
+def _trial_bytes(header: _Header, trial: memoryview) -> int:
+    model, saved = header.start(len(trial))
+    room = bytearray(2 * len(trial) + 256)
+    written = _encode_slice(*model, trial, room, bytearray(), saved, 0, len(trial))
+    return written if written >= 0 else len(room)
+
+
+def _encode(block: memoryview, out: memoryview, tally: "array[int]") -> tuple[int, _Header | None]:
+    """Unless the tally is empty, it counts how often the coder was given each chance for what then happened."""
     counts = count_bytes(block)
+    if is_noise(block, counts):
+        return -1, None
+    rewrites_calls = counts[0xE8] > 0 and repeats_gained(block) > len(block) >> _CALLS_SHIFT
+    if rewrites_calls:
+        block = memoryview(bytearray(block))
+        rewrite_calls(block, False)
+        counts = count_bytes(block)
+
     tree = describe_tree(counts) if len(block) >= _SMALLEST_WITH_TREE else b""
-    plans = candidates(block, counts)
-    headers = [_header(kind, stride, tree) for kind, stride in plans]
-    if len(headers) == 1:
-        return headers[0]
-    trial = excerpt(block, max(stride for _, stride in plans))
-    room = memoryview(bytearray(2 * len(trial) + 256))
-    return min(headers, key=lambda header: _encode_with(header, trial, room, bytearray(), lambda _: None) % len(room))
+    headers = [_Header(kind, stride, tree, rewrites_calls) for kind, stride in candidates(block, counts)]
+    if len(headers) > 1:
+        trial = excerpt(block, max(header.stride for header in headers))
+        headers.sort(key=lambda header: _trial_bytes(header, trial))
+
+    stored = headers[0].stored()
+    if len(stored) + SLACK > len(out):
+        return -1, None
+    out[: len(stored)] = stored
+    model, saved = headers[0].start(len(block))
+    for start, stop in _slices(len(block)):
+        written = _encode_slice(*model, block, out, tally, saved, start, stop)
+        if written < 0:
+            return -1, None
+        advance(stop - start)
+    return written, headers[0]
 
 
 def encode(block: memoryview, out: memoryview) -> int:
-    """Code the block into out. Give the bytes written, or -1 if they would not fit."""
-    return _encode_with(_choose_header(block), block, out, bytearray(), advance)
+    """Code the block into out. Give the bytes written, or -1 if they would not fit or the block is plainly noise."""
+    return _encode(block, out, array("q"))[0]
 
 
 def account(block: memoryview, out: memoryview) -> tuple[int, Account]:
     """Encode, and say where the bits went."""
-    header, tally = _choose_header(block), array("q", bytes(8 * _CERTAIN))
-    written = _encode_with(header, block, out, tally, advance)
-    bits = math.fsum(times * math.log2(_CERTAIN / chance) for chance, times in enumerate(tally) if times)
-    parameters = 3 if header[0] & ~_HAS_TREE in _STRIDED else 1
-    return written, Account(len(header) - parameters, parameters, bits, bits)
+    tally = array("q", bytes(8 * CERTAIN))
+    written, header = _encode(block, out, tally)
+    if header is None:
+        return written, Account(0, 0, 0.0, 0.0)
+    bits = math.fsum(times * math.log2(CERTAIN / chance) for chance, times in enumerate(tally) if times)
+    return written, Account(len(header.tree), len(header.stored()) - len(header.tree), bits, bits)
 
 
 def decode(packed: memoryview, out: memoryview) -> None:
-    """Fill out, which has the block's size."""
-    plan, position = _read_header(packed)
-    model, saved = new_model(plan, len(out)), array("q", [0, 0, position])
-    for start in range(0, len(out), _SLICE):
-        stop = min(start + _SLICE, len(out))
-        if _decode_slice(*model, packed, out, saved, start, stop) > len(packed) + 8:
+    """Fill out, which has the block's size. Damage that is not refused here is for a checksum to find."""
+    header = _read_header(packed)
+    model, saved = header.start(len(out))
+    for start, stop in _slices(len(out)):
+        if _decode_slice(*model, packed, out, saved, start, stop) > len(packed) + SLACK:
             raise CorruptDataError("a mix block ends too soon. Restore the file from a copy.")
         advance(stop - start)
+    if header.rewrites_calls:
+        rewrite_calls(out, True)
 
 
 def memory(size: int) -> int:
-    """The bytes that a thread needs for a block of this size."""
-    return model_bytes(size)
+    """The most bytes that a thread needs for a block of this size: its model, and a copy with the calls rewritten."""
+    return model_bytes(size) + size

@@ -8,8 +8,10 @@ odds for each, and a small neural network, trained as it goes, weighs them.
     contexts  what each expert looks at
     matches   two experts that expect a repeat of something earlier
     counters  what has followed each context
+    slots     the hash table where counters are kept
     mixer     from the experts' states to one probability
     model     all of these, a byte at a time, for encoding and decoding alike
+    calls     a rewriting of x86 code that makes it more predictable
     survey    which tree and contexts suit a block
 
 Expert i is lane i of a vector throughout. docs/format-mix.md defines every step.

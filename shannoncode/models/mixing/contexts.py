@@ -1,6 +1,6 @@
 """What each expert looks at. A context is any 32-bit summary of the past; equal contexts share their counters.
 
-Fourteen contexts are all that there is time for, so each kind of data has its own fourteen. "Order k" is the last
+Each context costs a fetch from memory, so there are only twelve, and each kind of data has its own. "Order k" is the last
 k bytes. The first eight of a kind also tell a mixer how familiar the situation is.
 """
 
@@ -13,14 +13,13 @@ from shannoncode.models.mixing.counters import CONTEXTS, WORDS
 
 TEXT, FIELDS, BINARY, RECORDS, SAMPLES, BASES = KINDS = range(6)
 
-Contexts = tuple[int, int, int, int, int, int, int, int, int, int, int, int, int, int]
+Contexts = tuple[int, int, int, int, int, int, int, int, int, int, int, int]
 
 # What is kept in History.notes.
 (
     _RECENT,  # the last eight bytes, the newest lowest
     _WORD,  # a hash of the word so far, or 0 between words
     _LAST_WORD,
-    _WORD_BEFORE,
     _SHAPE,  # the last eight runs of like characters
     _PUNCTUATION,
     _LINE,  # where this line starts
@@ -31,7 +30,7 @@ Contexts = tuple[int, int, int, int, int, int, int, int, int, int, int, int, int
     _FIELD_ABOVE,  # where the last field with this number starts
     _BASES,
     _FIELD_STARTS,  # one for each number
-) = range(14)
+) = range(13)
 _MOST_FIELDS = 64
 NOTES = _FIELD_STARTS + _MOST_FIELDS
 FOLLOWERS = 1 << 16
@@ -67,8 +66,14 @@ def blend(a: int, b: int) -> int:
     return shift_right(((a << 32) + b + 1) * 0x2545F4914F6CDD1D, 32)
 
 
-def last_bytes(history: History) -> int:
-    return history.notes[_RECENT]
+def last_byte(history: History) -> int:
+    return history.notes[_RECENT] & 255
+
+
+def neighbourhood(history: History) -> int:
+    """The last two bytes in eight bits: the later one if it is an ASCII character, or else the top half of each."""
+    recent = history.notes[_RECENT]
+    return recent & 255 if history.kind <= FIELDS and recent & 255 < 128 else (recent & 0xF0) | (recent >> 12 & 15)
 
 
 def _order(recent: int, order: int) -> int:
@@ -88,10 +93,10 @@ def _above(history: History, past: Span[U8]) -> int:
 
 
 def _text(history: History, past: Span[U8], expected: int, followers: int) -> Contexts:
+    """Prose, markup and source code."""
     notes = history.notes
-    recent, shape = notes[_RECENT], notes[_SHAPE]
+    recent, word = notes[_RECENT], notes[_WORD]
     byte = recent & 255
-    word = blend(notes[_WORD], byte)
     return (
         _order(recent, 2),
         _order(recent, 3),
@@ -99,14 +104,12 @@ def _text(history: History, past: Span[U8], expected: int, followers: int) -> Co
         _order(recent, 6),
         word,
         blend(word, notes[_LAST_WORD]),
-        blend(word, notes[_WORD_BEFORE]),
         blend(followers, recent & 0xFFFF),
-        blend(notes[_WORD], notes[_PUNCTUATION] & 0xFFFFFF),
+        blend(word, notes[_PUNCTUATION] & 0xFFFFFF),
         _above(history, past),
-        shape & 0xFFFFFFFF,
+        blend(0, notes[_SHAPE] << 16),
         expected << 8 | byte,
         byte,
-        0,
     )
 
 
@@ -127,10 +130,8 @@ def _fields(history: History, past: Span[U8], expected: int, followers: int) -> 
         blend(followers, recent & 0xFFFF),
         min(column, 16) << 16 | above << 8 | field,
         min(column, 255) << 16 | byte << 8 | field,
-        blend(notes[_FIELD_HASH], above << 8 | field),
         _above(history, past),
         expected << 8 | byte,
-        0,
     )
 
 
@@ -145,13 +146,11 @@ def _binary(history: History, past: Span[U8], expected: int, followers: int) -> 
         blend(0, recent & 0xE0E0E0E0E0E0),
         recent & 0xFFFF0000,
         (recent & 0xFF00FF) | phase << 8,
-        blend(phase, recent & -0xFFFFFF01000000),
-        recent >> 32 & 0xFFFF,
+        (recent >> 56 & 255) << 16 | (recent >> 24 & 255) << 8 | phase,
         recent & 0xFF00,
         followers,
         expected << 8 | (recent & 255),
         _order(recent, 1),
-        0,
     )
 
 
@@ -168,14 +167,12 @@ def _records(history: History, past: Span[U8], expected: int) -> Contexts:
         _back(past, stride - 2) << 16 | ahead << 8 | above,
         two_above << 16 | byte << 8 | above,
         (ahead >> 2) << 16 | (byte >> 2) << 8 | above >> 2,
-        (two_above >> 4) << 20 | (byte & 15) << 16 | ahead << 8 | above,
         column << 8 | above,
         column << 8 | ((2 * above - two_above) & 255),
         column,
         (above + byte) >> 1,
         expected << 8 | byte,
         byte,
-        0,
     )
 
 
@@ -205,8 +202,6 @@ def _samples(history: History, past: Span[U8]) -> Contexts:
         _guess(past, above + slope, 0),
         _guess(past, 3 * slope + three_above, 0),
         _guess(past, left + above - corner, 0),
-        _guess(past, (left + above) >> 1, 0),
-        _guess(past, above, 0),
         _guess(past, above + (slope >> 1), 2) | roughness << 12,
         _guess(past, above + slope + left - corner - left_slope, 2),
         _guess(past, 2 * left - _sample(past, 4), 1),
@@ -220,7 +215,7 @@ def _samples(history: History, past: Span[U8]) -> Contexts:
 def _bases(history: History, past: Span[U8]) -> Contexts:
     """DNA, at two bits a base, whatever the line breaks."""
     notes = history.notes
-    bases, line = notes[_BASES], notes[_LINE]
+    bases = notes[_BASES]
     return (
         bases & 0xFFFF,
         bases & 0x3FFFF,
@@ -229,13 +224,11 @@ def _bases(history: History, past: Span[U8]) -> Contexts:
         bases & 0xFFFFFFFF,
         blend(0, bases & 0xFFFFFFFFFFF),
         _order(notes[_RECENT], 3),
-        blend(notes[_FIELD_HASH] if len(past) - line < 8 else 0, notes[_SHAPE] & 0xFFFF),
-        min(len(past) - line, 255),
+        notes[_SHAPE] & 0xFFFFFF,
+        min(len(past) - notes[_LINE], 255),
         bases & 0xFFF,
-        bases & 0xFF,
         (bases & 0xF) | (len(past) % 3) << 4,
         _order(notes[_RECENT], 1),
-        0,
     )
 
 
@@ -265,13 +258,11 @@ def remember(history: History, byte: int, size: int) -> None:
     notes, pair = history.notes, history.notes[_RECENT] & 0xFFFF
     history.followers[pair] = history.followers[pair] << 8 | byte
     notes[_RECENT] = notes[_RECENT] << 8 | byte
-    if BINARY <= history.kind <= SAMPLES:
+    if BINARY <= history.kind <= SAMPLES:  # these need no more
         return
     traits, word = _TRAITS[byte], notes[_WORD]
     in_word = traits & (_LETTER if history.kind == TEXT else _LETTER | _DIGIT)
-    ended = (not in_word) & (word != 0)
-    notes[_WORD_BEFORE] = where(ended, notes[_LAST_WORD], notes[_WORD_BEFORE])
-    notes[_LAST_WORD] = where(ended, word, notes[_LAST_WORD])
+    notes[_LAST_WORD] = where((not in_word) & (word != 0), word, notes[_LAST_WORD])
     notes[_WORD] = where(in_word, blend(word, byte | 32 if byte < 128 else byte), 0)
     shape, like = notes[_SHAPE], traits & 255
     notes[_SHAPE] = where(like == (shape & 255), shape, shape << 8 | like)

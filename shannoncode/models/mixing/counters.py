@@ -7,10 +7,10 @@ bits  2..0  the last three answers
 
 from shannoncode.jit.scalars import I16, U8, U16, U32, where
 from shannoncode.jit.spans import Table
-from shannoncode.jit.vectors import Lanes, Vector, convert, load, multiply_rounding, pick_bytes, reinterpret
+from shannoncode.jit.vectors import Lanes, Vector, convert, load, mask_bits, multiply_rounding, pick_bytes, reinterpret
 
 EXPERTS = 16
-CONTEXTS = 14  # the other two experts are matches
+CONTEXTS = 12  # the other experts are two matches, and two that know little more than the node
 STATES = 2048
 
 WORDS, HALVES, _BYTES = Lanes(U32, EXPERTS), Lanes(I16, EXPERTS), Lanes(U8, 16)
@@ -25,6 +25,11 @@ def states_of(counters: Vector) -> Vector:
     """The counters without the low five bits of their leans."""
     bits = reinterpret(counters, U16)
     return (bits >> 11 << 6) | (bits & 63)
+
+
+def experienced(counters: Vector) -> int:
+    """A bit for each of the first eight counters, set if it has been used at least twice."""
+    return mask_bits(counters & AGE >= 2 << 3) & 255
 
 
 def counted(counters: Vector, bit: int, oldest: int) -> Vector:

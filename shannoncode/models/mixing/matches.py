@@ -5,7 +5,7 @@ guesses, because a changed word or number is often followed by more of the same 
 """
 
 from shannoncode.jit.scalars import I32, I64, U8, bit_length, leading_zeros, rarely, shift_right, where
-from shannoncode.jit.spans import Out, Span, prefetch, read
+from shannoncode.jit.spans import Out, Span, Table, prefetch, read
 
 SHORT, LONG = 5, 16  # the bytes that must agree for each of the two matches to begin
 NOTHING = 256  # what is expected without a match
@@ -27,9 +27,19 @@ def expected_byte(match: Span[I64], past: Span[U8]) -> int:
 
 
 def strength(match: Span[I64]) -> int:
-    """The match's record, from 1 to 127."""
+    """The match's record in seven bits, or 0 if there is no match."""
     length = match[LENGTH]
-    return 1 + min(length, 16) + min(bit_length(length >> 3), 12) + 32 * min(match[MISSES], 3)
+    record = 1 + min(length, 16) + min(bit_length(length >> 3), 7) + 32 * min(match[MISSES], 3)
+    return record if match[SOURCE] else 0
+
+
+def _grade(state: int) -> int:
+    record, bit = state >> 1 & 31, state & 1
+    return 1 + bit + 2 * sum(record >= least for least in (2, 17, 20)) if record else 0
+
+
+# A match's state is twice its strength, plus the answer that it expects. This sorts the states into nine grades.
+GRADES = Table(U8, lambda: map(_grade, range(256)))
 
 
 def follow(match: Out[I64], past: Span[U8]) -> None:
@@ -55,7 +65,7 @@ def seek(match: Out[I64], places: Out[I32], past: Span[U8], needed: int) -> None
             match[SOURCE], match[LENGTH], match[MISSES] = candidate, agreeing, 0
 
     last = read(past, at - 8, I64)
-    key = read(past, at - LONG, I64) * _MULTIPLIER + last if needed == LONG else shift_right(last, 32)
+    key = read(past, at - LONG, I64) * _MULTIPLIER + last if needed == LONG else shift_right(last, 64 - 8 * (SHORT - 1))
     match[HASH] = (key ^ shift_right(key, 32)) * _MULTIPLIER
     prefetch(places, match[HASH] >> 32 & (len(places) - 1))
 

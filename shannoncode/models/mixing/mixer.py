@@ -4,133 +4,164 @@ Calibration: a state such as "seen twice, both 1" means much in one context and 
 keeps, for each of its states, how often a 1 really followed.
 
 Mixing: the calibrated log-odds are added up with weights, and each weight then moves down the gradient of the code
-length, which is simply input × error. There are several mixers, each choosing its weights by something that it knows
+length, which is simply input × error. There are four mixers, each choosing its weights by something that it knows
 about the situation, and a last one mixes their verdicts.
 
-Numbers are single floats, and only added, multiplied and divided, so that every CPU gets the same bits.
+All of it is integer arithmetic, so every CPU gets the same bits. Floats appear only where they give exact integers.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from shannoncode.jit.scalars import F32, I32, U32, unrolled
-from shannoncode.jit.spans import Out, Span, fill, view
-from shannoncode.jit.vectors import Lanes, Vector, convert, load, lookup, reinterpret, splat, store, total, with_lane
-from shannoncode.models.mixing.counters import CONTEXTS, EXPERTS, LANE_NUMBERS, STATES, WORDS
+from shannoncode.jit.scalars import F32, I16, I32, U16, unrolled, where
+from shannoncode.jit.spans import Out, Span, Table, fill, view
+from shannoncode.jit.vectors import (
+    Lanes,
+    Pattern,
+    Vector,
+    add_saturating,
+    convert,
+    load,
+    lookup,
+    multiply_add_pairs,
+    multiply_rounding,
+    reinterpret,
+    shuffle,
+    splat,
+    store,
+    total,
+)
+from shannoncode.models.mixing.counters import CONTEXTS, EXPERTS, HALVES, LANE_NUMBERS, STATES
 
+CERTAIN = 1 << 16  # a chance is out of this
 MIXERS = 4
 CHOICES = 256  # sets of weights for each mixer
-INPUTS = 2 * EXPERTS  # each expert's calibrated log-odds, then its raw lean
+INPUTS = 2 * EXPERTS  # each expert's calibrated log-odds, then its raw lean, in 512ths of a bit
 
-# A lesson is what a prediction leaves behind to be learnt from, as 32-bit numbers. These are its parts.
-_LOG_ODDS, _LEANS, _ENTRIES, _CALIBRATIONS, _VERDICTS = range(0, 5 * EXPERTS, EXPERTS)
+# A lesson is what a prediction leaves behind to be learnt from. These are its parts, in 16-bit places.
+_LOG_ODDS, _LEANS, _ENTRIES, _VERDICTS = range(0, 4 * EXPERTS, EXPERTS)
 _CHOSEN = _VERDICTS + MIXERS
-_PROBABILITY = _CHOSEN + MIXERS
-ANSWER = _PROBABILITY + 1
+_CHANCE = _CHOSEN + MIXERS
+ANSWER = _CHANCE + 1
+_CALIBRATIONS = 4 * EXPERTS  # of two places each
 LESSON = 6 * EXPERTS
 
-_FLOATS, _INTEGERS, _PER_MIXER = Lanes(F32, EXPERTS), Lanes(I32, EXPERTS), Lanes(F32, MIXERS)
+_INTEGERS, _PER_MIXER = Lanes(I32, EXPERTS), Lanes(I32, MIXERS)
+_EVEN, _ODD = Pattern([0, 2, 8, 10, 4, 6, 12, 14]), Pattern([1, 3, 9, 11, 5, 7, 13, 15])
+_LOW, _HIGH = Pattern(range(4)), Pattern(range(4, 8))
+
 _ONE = 1 << 22  # a calibration is a probability of 22 bits, above a count of 9
 _COUNT_BITS = 9
-_MOST_COUNTED = (1 << _COUNT_BITS) - 1
-_OCTAVE = float(1 << 23)  # what doubling a float adds to its bits
-_SUREST = 17.0  # in bits of log-odds
+_MOST_COUNTED = 500
+_FIRST_WEIGHT = 2400  # about a seventh, for the log-odds. The leans start with none
+_SUREST = 2047  # a verdict is in 128ths of a bit
+
+
+def _chances() -> Iterator[int]:
+    """CERTAIN / (1 + 2**(-verdict / 128)), from verdict -_SUREST up."""
+    odds, rising = 1 << 32, []
+    for _ in range(_SUREST + 1):
+        rising.append(min((CERTAIN << 32) // ((1 << 32) + odds), CERTAIN - 1))
+        odds = odds * 4271771996 >> 32  # 2**(-1 / 128)
+    yield from (CERTAIN - chance for chance in rising[:0:-1])
+    yield from rising
+
+
+_CHANCES = Table(U16, _chances)
 
 
 class Network(NamedTuple):
     calibrations: Out[I32]  # by state, then by expert
-    weights: Out[F32]  # by mixer, then by choice, then by input
-    last_weights: Out[F32]
+    weights: Out[I16]  # in 2**-14ths, by mixer, then by choice, then by input
+    last_weights: Out[I32]  # in 2**-16ths
 
 
 def reset(network: Network) -> None:
-    """A counter is at first believed to mean what its lean says. Nothing is assumed of a match."""
+    """A counter is at first believed to mean what its lean says. Nothing is assumed of the other experts."""
     for state in range(STATES):
         beliefs = splat(_INTEGERS, (2 * (state >> 6 ^ 16) + 1) * (_ONE // 64))
-        beliefs = with_lane(with_lane(beliefs, CONTEXTS, _ONE // 2), CONTEXTS + 1, _ONE // 2)
+        beliefs = where(load(_INTEGERS, LANE_NUMBERS, 0) < CONTEXTS, beliefs, _ONE // 2)
         store(network.calibrations, state * EXPERTS, beliefs << _COUNT_BITS)
     for at in range(0, len(network.weights), INPUTS):
-        store(network.weights, at, splat(_FLOATS, W0))
-        store(network.weights, at + EXPERTS, splat(_FLOATS, W1))
-    fill(network.last_weights, 1 / MIXERS)
+        store(network.weights, at, splat(HALVES, _FIRST_WEIGHT))
+        store(network.weights, at + EXPERTS, splat(HALVES, 0))
+    fill(network.last_weights, (1 << 16) // MIXERS)
 
 
-def _stretch(calibrations: Vector) -> Vector:
+def _log_odds(calibrations: Vector) -> Vector:
     """log2(p / (1 - p)). A float's bits are its logarithm: exact at powers of 2, and straight between them."""
     ones = calibrations >> _COUNT_BITS
-    difference = reinterpret(convert(ones, F32), I32) - reinterpret(convert(_ONE - ones, F32), I32)
-    return convert(difference, F32) * (1 / _OCTAVE)
+    return convert((reinterpret(convert(ones, F32), I32) - reinterpret(convert(_ONE - ones, F32), I32)) >> 14, I16)
 
 
-def _squash(log_odds: Vector) -> Vector:
-    """1 / (1 + 2**-log_odds), by the same trick. Straight lines lie above 2**x, so they are lowered a little."""
-    bits_of_one = (127 << 23) - (15 << 15)
-    return 1.0 / (reinterpret(bits_of_one - convert(log_odds * _OCTAVE, I32), F32) + 1.0)
+def _terms(weights: Span[I16], at: int, log_odds: Vector, leans: Vector) -> Vector:
+    first, second = load(HALVES, weights, at), load(HALVES, weights, at + EXPERTS)
+    return multiply_add_pairs(first, log_odds) + multiply_add_pairs(second, leans)
 
 
-def _limited(log_odds: Vector) -> Vector:
-    return max(min(log_odds, _SUREST), -_SUREST)
+def _add_neighbours(a: Vector, b: Vector) -> Vector:
+    """Halve two vectors into one, so that the four mixers' sums end up side by side."""
+    return shuffle(a, b, _EVEN) + shuffle(a, b, _ODD)
 
 
-def predict(network: Network, states: Vector, counters: Vector, choices: tuple[int, ...], lesson: Out[I32]) -> int:
-    """The chance of a 1, in 65536ths. The caller adds the answer to the lesson."""
-    entries = convert(states, U32) * EXPERTS + load(WORDS, LANE_NUMBERS, 0)
+def predict(network: Network, states: Vector, counters: Vector, choices: tuple[int, ...], lesson: Out[U16]) -> int:
+    """The chance of a 1. The caller adds the answer to the lesson."""
+    entries = states * EXPERTS + convert(load(HALVES, LANE_NUMBERS, 0), U16)
     calibrations = lookup(network.calibrations, entries)
-    log_odds, leans = _stretch(calibrations), convert(counters, F32) * LEAN
-    verdicts = splat(_PER_MIXER, 0.0)
-    for mixer in unrolled(MIXERS):
-        lesson[_CHOSEN + mixer] = at = (mixer * CHOICES + choices[mixer]) * INPUTS
-        terms = load(_FLOATS, network.weights, at) * log_odds + load(_FLOATS, network.weights, at + EXPERTS) * leans
-        verdicts = with_lane(verdicts, mixer, total(terms))
-    verdicts = _limited(verdicts)
-    probability = _squash(_limited(splat(_PER_MIXER, total(verdicts * load(_PER_MIXER, network.last_weights, 0)))))
+    log_odds, leans, weights = _log_odds(calibrations), counters >> 4, network.weights
+    a, b, c, d = choices[0], CHOICES + choices[1], 2 * CHOICES + choices[2], 3 * CHOICES + choices[3]
+    sums = _add_neighbours(
+        _add_neighbours(_terms(weights, a * INPUTS, log_odds, leans), _terms(weights, b * INPUTS, log_odds, leans)),
+        _add_neighbours(_terms(weights, c * INPUTS, log_odds, leans), _terms(weights, d * INPUTS, log_odds, leans)),
+    )
+    verdicts = max(min((shuffle(sums, sums, _LOW) + shuffle(sums, sums, _HIGH)) >> 16, _SUREST), -_SUREST)
+    verdict = total(verdicts * load(_PER_MIXER, network.last_weights, 0)) >> 16
+    chance = _CHANCES[max(min(verdict, _SUREST), -_SUREST) + _SUREST]
 
-    floats = view(lesson, F32)
-    store(floats, _LOG_ODDS, log_odds)
-    store(floats, _LEANS, leans)
+    store(lesson, _LOG_ODDS, log_odds)
+    store(lesson, _LEANS, leans)
     store(lesson, _ENTRIES, entries)
-    store(lesson, _CALIBRATIONS, calibrations)
-    store(floats, _VERDICTS, verdicts)
-    floats[_PROBABILITY] = probability[0]
-    return min(max(int(convert(probability * 65536.0, I32)[0]), 1), 65535)
+    store(lesson, _VERDICTS, verdicts)
+    store(view(lesson, I32), _CALIBRATIONS // 2, calibrations)
+    lesson[_CHOSEN], lesson[_CHOSEN + 1], lesson[_CHOSEN + 2], lesson[_CHOSEN + 3], lesson[_CHANCE] = a, b, c, d, chance
+    return chance
 
 
-def learn(network: Network, lesson: Out[I32], rate: float) -> None:
+def train(network: Network, lesson: Span[U16], rate: int) -> None:
     """Each mixer learns from its own error, as though it were the only one."""
-    floats, bit = view(lesson, F32), lesson[ANSWER]
-    store(lesson, _CALIBRATIONS, _calibrated(load(_INTEGERS, lesson, _CALIBRATIONS), bit))
-
-    answer, verdicts = splat(_PER_MIXER, bit), load(_PER_MIXER, floats, _VERDICTS)
-    log_odds, leans, weights = load(_FLOATS, floats, _LOG_ODDS), load(_FLOATS, floats, _LEANS), network.weights
-    steps = (answer - _squash(verdicts)) * rate
+    signed, answer, weights = view(lesson, I16), lesson[ANSWER] * CERTAIN, network.weights
+    log_odds, leans, verdicts = (
+        load(HALVES, signed, _LOG_ODDS),
+        load(HALVES, signed, _LEANS),
+        load(_PER_MIXER, signed, _VERDICTS),
+    )
     for mixer in unrolled(MIXERS):
-        at, step = lesson[_CHOSEN + mixer], steps[mixer]
-        store(weights, at, load(_FLOATS, weights, at) + log_odds * step)
-        store(weights, at + EXPERTS, load(_FLOATS, weights, at + EXPERTS) + leans * step)
-    last_step = (answer - floats[_PROBABILITY]) * L2
-    store(network.last_weights, 0, load(_PER_MIXER, network.last_weights, 0) + verdicts * last_step)
+        at, step = (
+            lesson[_CHOSEN + mixer] * INPUTS,
+            (answer - _CHANCES[signed[_VERDICTS + mixer] + _SUREST]) * rate >> 16,
+        )
+        store(weights, at, add_saturating(load(HALVES, weights, at), multiply_rounding(log_odds, step)))
+        store(
+            weights, at + EXPERTS, add_saturating(load(HALVES, weights, at + EXPERTS), multiply_rounding(leans, step))
+        )
+    change = (verdicts * (answer - lesson[_CHANCE]) + (1 << 16)) >> 17
+    store(network.last_weights, 0, load(_PER_MIXER, network.last_weights, 0) + change)
 
+
+def calibrate(network: Network, lesson: Out[U16]) -> None:
+    """Move each calibration towards the answer.
+
+    Up to four lessons may have read the same one. Each goes at most a sixth of the way, so 0 < p < 1 stays true.
+    """
+    changes = view(lesson, I32)[_CALIBRATIONS // 2 :]
+    calibrations = load(_INTEGERS, changes, 0)
+    counts, gaps = calibrations & ((1 << _COUNT_BITS) - 1), lesson[ANSWER] * _ONE - (calibrations >> _COUNT_BITS)
+    steps = convert(convert(gaps, F32) / convert(counts + 6, F32), I32) << _COUNT_BITS
+    store(changes, 0, where(counts < _MOST_COUNTED, steps + 1, steps))
     for expert in unrolled(EXPERTS):
-        network.calibrations[lesson[_ENTRIES + expert]] = lesson[_CALIBRATIONS + expert]
+        network.calibrations[lesson[_ENTRIES + expert]] += changes[expert]
 
 
-def _calibrated(calibrations: Vector, bit: int) -> Vector:
-    """The calibrations after one more answer. A step never reaches its target, so 0 < p < 1 stays true."""
-    counts = calibrations & _MOST_COUNTED
-    gaps = bit * _ONE - (calibrations >> _COUNT_BITS)
-    steps = convert(convert(gaps, F32) / convert(counts + C0, F32), I32)
-    return calibrations + (steps << _COUNT_BITS) + min(_MOST_COUNTED - counts, 1)
-
-
-def learning_rate(at: int) -> float:
-    """Quick while the weights know nothing, then steadier."""
-    return LR + LD / (at + LT)
-
-
-W0 = 0.12
-W1 = 0.0
-LEAN = 1 / 16384
-L2 = 0.001
-C0 = 4
-LR = 0.0028
-LD = 128.0
-LT = 8192
+def learning_rate(at: int) -> int:
+    """In 2**-20ths: quick while the weights know nothing, and half way to steady after 16 kB."""
+    return 2300 + (15000 << 14) // (at + (1 << 14))

@@ -15,11 +15,11 @@ from shannoncode.jit.vectors import (
     Vector,
     convert,
     load,
-    lookup,
     multiply_high,
     shuffle,
     splat,
     store,
+    with_lane,
 )
 from shannoncode.models.mixing.counters import AGE, CONTEXTS, EXPERTS, HALVES, LANE_NUMBERS, WORDS
 
@@ -60,7 +60,7 @@ def locate(table: Span[I16], hashes: tuple[Vector, Vector], node: int) -> tuple[
 def take_out(table: Span[I16], lines: Vector, checks: Vector, rows: Out[I16], homes: Out[U32]) -> None:
     """Copy each context's slot to the rows. A newcomer starts empty, and will replace the younger slot of its line."""
     heads = view(table, U32)  # a slot's check, below its first counter
-    first, second = lookup(heads, lines >> 1), lookup(heads[_HALF:], lines >> 1)
+    first, second = _heads(heads, lines), _heads(heads[_HALF:], lines)
     in_first, in_second = (first & 0xFFFF) == checks, (second & 0xFFFF) == checks
     for_newcomer = where((second & (AGE << 16)) < (first & (AGE << 16)), lines + SLOT, lines)
     sources = where(in_first, lines, where(in_second, lines + SLOT, 0))
@@ -74,6 +74,13 @@ def take_out(table: Span[I16], lines: Vector, checks: Vector, rows: Out[I16], ho
             store(square, lane * SLOT, shuffle(low, high, _BOTH_HALVES))
         _transpose(square, rows[half * _HALF * EXPERTS :])
     store(rows, 0, convert(checks, I16))
+
+
+def _heads(heads: Span[U32], lines: Vector) -> Vector:
+    found = splat(WORDS, 0)
+    for lane in unrolled(CONTEXTS):
+        found = with_lane(found, lane, heads[lines[lane] >> 1])
+    return found
 
 
 def put_back(table: Out[I16], rows: Span[I16], homes: Span[U32]) -> None:

@@ -53,7 +53,7 @@ def _packed(bits: Sequence[bool]) -> bytes:
     return sum(bit << at for at, bit in enumerate(bits)).to_bytes((len(bits) + 7) // 8, "little")
 
 
-def _unpacked(packed: bytes) -> list[bool]:
+def _unpacked(packed: bytes | memoryview) -> list[bool]:
     return [bool(byte >> at & 1) for byte in packed for at in range(8)]
 
 
@@ -67,13 +67,19 @@ def describe_tree(counts: Sequence[int]) -> bytes:
     return _packed([count > 0 for count in counts]) + _packed(_even_shape(sums, 0, len(sums) - 1))
 
 
-def read_tree(stored: bytes) -> "tuple[array[int], int]":
-    """The tree that is described at the start of `stored`, and the length of its description."""
-    values = [value for value, occurs in enumerate(_unpacked(stored[:_BITMAP_BYTES])) if occurs]
-    parts = 2 * len(values) - 1
-    end = _BITMAP_BYTES + (parts + 7) // 8
-    shape = _unpacked(stored[_BITMAP_BYTES:end])[:parts]
-    unfinished = list(accumulate((1 if is_node else -1 for is_node in shape), initial=1))
+def _leaves(description: bytes | memoryview) -> list[int]:
+    return [value for value, occurs in enumerate(_unpacked(description[:_BITMAP_BYTES])) if occurs]
+
+
+def description_at(stored: memoryview) -> bytes:
+    """The description that `stored` starts with, once it is known to be that of a whole tree."""
+    parts = 2 * len(_leaves(stored)) - 1
+    description = bytes(stored[: _BITMAP_BYTES + (parts + 7) // 8])
+    unfinished = list(accumulate((1 if node else -1 for node in _unpacked(description[_BITMAP_BYTES:])), initial=1))
     if 0 not in unfinished or unfinished.index(0) != parts:
         raise CorruptDataError("a mix block's tree of decisions is damaged. Restore the file from a copy.")
-    return _grow(values, iter(shape)), end
+    return description
+
+
+def read_tree(description: bytes) -> "array[int]":
+    return _grow(_leaves(description), iter(_unpacked(description[_BITMAP_BYTES:])))
