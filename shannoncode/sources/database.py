@@ -1,4 +1,4 @@
-"""DuckDB, confined: it has a bounded share of memory, loads no extension, and reaches only the files that it is given."""
+"""DuckDB, confined: its memory is bounded, it loads no extension, and it reaches only the files that it is given."""
 
 import contextlib
 import os
