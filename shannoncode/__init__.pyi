@@ -1,6 +1,5 @@
 from . import models as models
 from . import teaching as teaching
-from .analysis.measure import measure as measure
 from .analysis.report import report as report
 from .coders.huffman_code import huffman_code as huffman_code
 from .coders.messages import Decoder as Decoder
@@ -13,13 +12,17 @@ from .container.files import open as open
 from .container.incremental import Compressor as Compressor
 from .container.incremental import Decompressor as Decompressor
 from .container.listing import inspect as inspect
-from .container.oneshot import compress as compress
-from .container.oneshot import decompress as decompress
 from .errors import ArgumentError as ArgumentError
 from .errors import CorruptDataError as CorruptDataError
 from .errors import LimitError as LimitError
 from .errors import MissingExtraError as MissingExtraError
 from .errors import ShannonError as ShannonError
+from .integrations.compressing import compress as compress
+from .integrations.compressing import compress_file as compress_file
+from .integrations.compressing import decompress as decompress
+from .integrations.compressing import decompress_file as decompress_file
+from .integrations.fsspec import register_fsspec as register_fsspec
+from .integrations.measuring import measure as measure
 from .measures import Distribution as Distribution
 from .measures import binary_entropy as binary_entropy
 from .measures import conditional_entropy as conditional_entropy

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from shannoncode.cli import options
+from shannoncode.cli import options, scheduler
 
 
 @click.command("compress")
@@ -14,7 +14,16 @@ from shannoncode.cli import options
 @options.model
 @options.destination
 @options.threads
-def command(files: tuple[str, ...], method: str | None, order: int, model: str | None, threads: int, **to: Any) -> int:
+@scheduler.option
+def command(
+    files: tuple[str, ...],
+    method: str | None,
+    order: int,
+    model: str | None,
+    threads: int,
+    address: str | None,
+    **to: Any,
+) -> int:
     """Compress each FILE to FILE.shz, or standard input to standard output.
 
     \b
@@ -23,7 +32,9 @@ def command(files: tuple[str, ...], method: str | None, order: int, model: str |
       shannoncode compress -m arithmetic --model english.shm -o message.shz message.txt
     """
     from shannoncode.cli.filtering import Destination, convert
-    from shannoncode.container.converting import compression
     from shannoncode.container.methods import choose
+    from shannoncode.integrations.compressing import compression
 
-    return convert(compression(choose(method, order, model), threads), files, Destination(**to), model)
+    settings = choose(method, order, model)
+    with scheduler.connected(address, files) as (client, sources):
+        return convert(compression(settings, threads, client), sources, Destination(**to), model)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from shannoncode.cli import options
+from shannoncode.cli import options, scheduler
 
 
 @click.command("decompress")
@@ -13,7 +13,10 @@ from shannoncode.cli import options
 @options.destination
 @options.threads
 @options.memory_limit
-def command(files: tuple[str, ...], model: str | None, threads: int, memory_limit: int | None, **to: Any) -> int:
+@scheduler.option
+def command(
+    files: tuple[str, ...], model: str | None, threads: int, memory_limit: int | None, address: str | None, **to: Any
+) -> int:
     """Restore each FILE.shz to FILE, or standard input to standard output.
 
     \b
@@ -22,7 +25,9 @@ def command(files: tuple[str, ...], model: str | None, threads: int, memory_limi
       shannoncode decompress --model english.shm -c message.shz
     """
     from shannoncode.cli.filtering import Destination, convert
-    from shannoncode.container.converting import decompression
     from shannoncode.container.decoding import Decoder
+    from shannoncode.integrations.compressing import decompression
 
-    return convert(decompression(Decoder(model, threads, memory_limit)), files, Destination(**to), model)
+    decoder = Decoder(model, threads, memory_limit)
+    with scheduler.connected(address, files) as (client, sources):
+        return convert(decompression(decoder, client), sources, Destination(**to), model)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from shannoncode.cli import options
+from shannoncode.cli import options, scheduler
 from shannoncode.cli.running import complain
 from shannoncode.errors import ArgumentError, require
 
@@ -63,6 +63,7 @@ def _plotter(path: str, files: tuple[str, ...], force: bool) -> Iterator[Callabl
 @options.force
 @options.as_json
 @click.option("--total", is_flag=True, help="End the JSON list of files with their total, as the table does.")
+@scheduler.option
 def command(
     files: tuple[str, ...],
     order: int,
@@ -76,6 +77,7 @@ def command(
     force: bool,
     as_json: bool,
     total: bool,
+    address: str | None,
 ) -> int:
     """Measure the entropy of files or folders. - is standard input.
 
@@ -85,7 +87,7 @@ def command(
       shannoncode entropy notes.txt --symbols char --order 4
       shannoncode entropy firmware.bin --window 1024 --plot profile.png
     """
-    from shannoncode.analysis.measure import survey
+    from shannoncode.integrations.measuring import survey
     from shannoncode.sources.symbols import Reading
 
     if not files and (sys.stdin is None or sys.stdin.isatty()):
@@ -101,8 +103,11 @@ def command(
         status = 1
         complain(error, path)
 
-    with _plotter(plot, files, force) if plot else contextlib.nullcontext() as draw:
-        result = survey(files, order, reading, window, note_failure)
+    with (
+        scheduler.connected(address, files) as (client, sources),
+        _plotter(plot, tuple(sources), force) if plot else contextlib.nullcontext() as draw,
+    ):
+        result = survey(sources, order, reading, window, note_failure, client)
         if draw:
             draw(result)
     if not result.files and not status:

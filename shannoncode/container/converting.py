@@ -1,6 +1,7 @@
 """A file to its compressed or decompressed form, and the checks before the source may be removed."""
 
 import os
+import re
 import stat
 from collections.abc import Callable, Iterable
 from typing import IO, NamedTuple
@@ -17,12 +18,25 @@ from shannoncode.sources.streams import chunks
 SUFFIX = ".shz"
 
 
+def is_url(name: str) -> bool:
+    """Whether a name is for fsspec, through which a cluster reads."""
+    return re.match(r"[\w+]{2,}://", name) is not None and not os.path.lexists(name)
+
+
+def local_name(name: str) -> str:
+    """A file:// URL as its path, so that the file is protected as any other input is."""
+    found = re.fullmatch(r"(?:file|local)://(.*)", name, re.DOTALL) if is_url(name) else None
+    return os.path.expanduser(found[1]) if found else name
+
+
 class Conversion(NamedTuple):
     compressing: bool
     run: Callable[[str, Write], None]  # from a path, or "-"
     decoder: Decoder
 
     def default_target(self, source: str) -> str:
+        if is_url(source):
+            raise ArgumentError("no output is written beside a URL. Name a local one with -o, or use -c.")
         if self.compressing:
             return source + SUFFIX
         stem, suffix = os.path.splitext(source)
@@ -31,7 +45,7 @@ class Conversion(NamedTuple):
         return stem
 
 
-def compression(settings: Settings, threads: int) -> Conversion:
+def compression(settings: Settings, threads: int | None) -> Conversion:
     return Conversion(
         True,
         lambda source, write: encode_stream(source, settings, write, threads),
@@ -86,14 +100,14 @@ def to_file(conversion: Conversion, source: str, target: str, replace: bool, rem
 
     Only a regular file is removed, only for another, and only once that is verified and on the disk.
     """
-    before = status_of(source)
-    regular = source != "-" and stat.S_ISREG(before.st_mode)
+    before = None if is_url(source) else status_of(source)
+    regular = source != "-" and before is not None and stat.S_ISREG(before.st_mode)
     remove = remove and regular and not is_stream(target)
     with new_file(target, replace, [source, *keep], like=source if regular else None, durable=remove) as file:
         size = _counted(conversion, source, file)
         if remove:
             _verify(conversion, source, file)
-    if remove:
+    if remove and before:
         if _version(os.stat(source)) != _version(before):
             raise ShannonError(f"it changed while it was being read, so it is kept beside {target}.")
         os.unlink(source)

@@ -28,15 +28,7 @@ def compress(
     *,
     level: int | None = None,
 ) -> bytes:
-    """The bytes of any buffer as one .shz frame.
-
-    method: "huffman", "ans", "arithmetic", "bwt" or "mix". The default is "bwt"; with a model it is
-        "arithmetic", and with an order "ans".
-    order: how many earlier bytes "ans" and "arithmetic" may use as context, up to 2.
-    model: a Q to code under, as shannoncode.models.load() takes it. decompress() needs the same one.
-    threads: by default, as many as fit the machine. The result does not depend on it.
-    level: 1 (fastest) to 9 (smallest), in place of a method.
-    """
+    """shannoncode.compress() on this machine."""
     settings, data = choose(method, order, model, level), as_bytes(data)
     out = blank(len(data) + LONGEST_HEADER * (len(data) // settings.block_size + 1))
     encode_stream(data, settings, out.write, threads)
@@ -56,6 +48,14 @@ def _blocks(blob: memoryview) -> Iterator[tuple[Header, memoryview]]:
     chain.finish(len(blob))
 
 
+def check_length(size: int, max_length: int | None) -> None:
+    limit = machine_memory() if max_length is None else whole_number(max_length, "max_length", 0)
+    if size > limit:
+        raise LimitError(
+            f"the content is {size:,} bytes, but the limit is {limit:,}. Stream it with shannoncode.open()."
+        )
+
+
 def decompress(
     blob: Any,
     model: object = None,
@@ -64,22 +64,14 @@ def decompress(
     *,
     memory_limit: int | None = None,
 ) -> bytes:
-    """The content of one or more frames. Any damage, cut or trailing byte raises CorruptDataError.
-
-    Content longer than max_length bytes, or a block that needs more than memory_limit bytes to decode, raises
-    LimitError before anything is allocated. Both default to the machine's memory.
-    """
+    """shannoncode.decompress() on this machine."""
     decoder, blob, size = Decoder(model, threads, memory_limit), as_bytes(blob), 0
     blocks = []
     for header, payload in _blocks(blob):
         decoder.admit(header)
         blocks.append((header, payload, size))
         size += header.size
-    limit = machine_memory() if max_length is None else whole_number(max_length, "max_length", 0)
-    if size > limit:
-        raise LimitError(
-            f"the content is {size:,} bytes, but the limit is {limit:,}. Stream it with shannoncode.open()."
-        )
+    check_length(size, max_length)
     out = blank(size)
     _fill(out.getbuffer(), blocks, decoder)
     return out.getvalue()

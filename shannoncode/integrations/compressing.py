@@ -1,0 +1,124 @@
+"""The public calls that compress and decompress: on this machine, or on the Dask cluster of a `client`.
+
+The bytes are the same either way. Without a client, nothing of Dask's is imported.
+"""
+
+import io
+import os
+from typing import Any
+
+from shannoncode.container import converting, oneshot
+from shannoncode.container.converting import Conversion
+from shannoncode.container.decoding import Decoder
+from shannoncode.container.methods import Settings, choose
+from shannoncode.container.output import Path
+from shannoncode.errors import ArgumentError
+from shannoncode.sources.streams import is_path
+
+
+def compression(settings: Settings, threads: int | None, client: Any) -> Conversion:
+    if client is None:
+        return converting.compression(settings, threads)
+    from shannoncode.integrations.dask import coding
+
+    return coding.compression(client, settings, threads)
+
+
+def decompression(decoder: Decoder, client: Any) -> Conversion:
+    if client is None:
+        return converting.decompression(decoder)
+    from shannoncode.integrations.dask import coding
+
+    return coding.decompression(client, decoder)
+
+
+def compress(
+    data: Any,
+    method: str | None = None,
+    order: int = 0,
+    model: object = None,
+    threads: int | None = None,
+    *,
+    level: int | None = None,
+    client: Any = None,
+) -> bytes:
+    """The bytes of any buffer as one .shz frame.
+
+    method: "huffman", "ans", "arithmetic", "bwt" or "mix". The default is "bwt"; with a model it is
+        "arithmetic", and with an order "ans".
+    order: how many earlier bytes "ans" and "arithmetic" may use as context, up to 2.
+    model: a Q to code under, as shannoncode.models.load() takes it. decompress() needs the same one.
+    threads: by default, as many as fit the machine. The result does not depend on it.
+    level: 1 (fastest) to 9 (smallest), in place of a method.
+    client: a Dask client, whose workers do the coding. Then data may also be a path or a URL.
+    """
+    if client is None:
+        return oneshot.compress(data, method, order, model, threads, level=level)
+    out = io.BytesIO()
+    compression(choose(method, order, model, level), threads, client).run(data, out.write)
+    return out.getvalue()
+
+
+def decompress(
+    blob: Any,
+    model: object = None,
+    threads: int | None = None,
+    max_length: int | None = None,
+    *,
+    memory_limit: int | None = None,
+    client: Any = None,
+) -> bytes:
+    """The content of one or more frames. Any damage, cut or trailing byte raises CorruptDataError.
+
+    Content longer than max_length bytes, or a block that needs more than memory_limit bytes to decode, raises
+    LimitError before anything is allocated. Both default to the machine's memory.
+    client: a Dask client, whose workers do the decoding. Then blob may also be a path or a URL.
+    """
+    if client is None:
+        return oneshot.decompress(blob, model, threads, max_length, memory_limit=memory_limit)
+    from shannoncode.integrations.dask import coding
+
+    return coding.content_of(client, Decoder(model, threads, memory_limit), blob, max_length)
+
+
+def _convert(conversion: Conversion, source: Path, target: Path | None, replace: bool, model: Any) -> str:
+    if not is_path(source) or not (target is None or is_path(target)):
+        raise ArgumentError("the source and the target must be paths. For bytes, use compress() or decompress().")
+    source = converting.local_name(os.fspath(source))
+    target = conversion.default_target(source) if target is None else os.fspath(target)
+    converting.to_file(conversion, source, target, replace, remove=False, keep=[model] if is_path(model) else [])
+    return target
+
+
+def compress_file(
+    source: Path,
+    target: Path | None = None,
+    *,
+    method: str | None = None,
+    order: int = 0,
+    model: object = None,
+    threads: int | None = None,
+    level: int | None = None,
+    replace: bool = False,
+    client: Any = None,
+) -> str:
+    """Compress a file of any size in bounded memory, and give the target's path: by default, the source's + ".shz".
+
+    The target appears whole or not at all, and takes the place of an existing file only if replace is set.
+    The other options are those of compress(). With a client, the source may be a URL.
+    """
+    return _convert(compression(choose(method, order, model, level), threads, client), source, target, replace, model)
+
+
+def decompress_file(
+    source: Path,
+    target: Path | None = None,
+    *,
+    model: object = None,
+    threads: int | None = None,
+    memory_limit: int | None = None,
+    replace: bool = False,
+    client: Any = None,
+) -> str:
+    """The reverse of compress_file(). The target is by default the source without its ".shz"."""
+    return _convert(decompression(Decoder(model, threads, memory_limit), client), source, target, replace, model)

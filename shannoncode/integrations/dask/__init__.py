@@ -1,0 +1,4 @@
+"""Data beyond one machine. Blocks are coded alone and counts can be merged, so both split into byte ranges.
+
+The client plans the ranges. Each worker reads its own, and the client joins the results in order.
+"""

@@ -1,0 +1,116 @@
+"""Compressing and decompressing on a cluster. Workers code the blocks, and the client keeps the chain of headers."""
+
+import functools
+import io
+import sys
+from collections.abc import Iterator
+from typing import IO, TYPE_CHECKING, Any, cast
+
+from shannoncode.coders.progress import advance
+from shannoncode.container.blocks import ROOM_BEYOND, admit, pack, unpack
+from shannoncode.container.converting import Conversion
+from shannoncode.container.decoding import Decoder, Scanner
+from shannoncode.container.encoding import Write, marked_blocks
+from shannoncode.container.frames import Chain, Header
+from shannoncode.container.listing import inspect
+from shannoncode.container.methods import BY_NUMBER, Settings
+from shannoncode.container.oneshot import check_length
+from shannoncode.errors import ShannonError
+from shannoncode.integrations.dask.cluster import Cluster, Task
+from shannoncode.integrations.dask.ranges import RangeFile, Ranges
+from shannoncode.jit.memory import scratch
+from shannoncode.sources.streams import Source
+
+if TYPE_CHECKING:
+    from shannoncode.models.trained import ByteModel
+
+_HEADER_WEIGHT = 1024  # what a block counts for beyond its content, so that a task of tiny blocks is bounded too
+
+
+def _arrived(header: Header) -> Header:
+    """Methods are compared by identity, which a journey between processes does not keep."""
+    return header._replace(method=BY_NUMBER[header.method.number])
+
+
+def _pack_range(settings: Settings, is_last: bool, data: memoryview) -> list[tuple[Header, bytes]]:
+    packed = []
+    for block, last in marked_blocks(data, settings.block_size):
+        header, payload = pack(settings, block, last and is_last, scratch(len(block) + ROOM_BEYOND, "cluster"))
+        packed.append((header, bytes(payload)))
+    return packed
+
+
+def encode(cluster: Cluster, settings: Settings, source: Source, write: Write) -> None:
+    ranges, chain = Ranges(source), Chain()
+    step = cluster.range_size(ranges.size, settings.block_size)
+    tasks = (
+        Task(at, min(at + step, ranges.size), functools.partial(_pack_range, settings, at + step >= ranges.size))
+        for at in range(0, max(ranges.size, 1), step)
+    )
+    for packed in cluster.map(ranges, tasks):
+        for header, payload in packed:
+            write(chain.write(_arrived(header)))
+            write(payload)
+            advance(header.size)
+
+
+def _unpack_range(
+    blocks: list[tuple[Header, int]], model: "ByteModel | None", memory_limit: int | None, data: memoryview
+) -> bytes:
+    contents = []
+    for sent, at in blocks:
+        header = _arrived(sent)
+        admit(header, model, memory_limit)
+        payload = data[at : at + header.packed_size]
+        contents.append(bytes(unpack(header, payload, scratch(header.size, "cluster"), model)))
+    return b"".join(contents)
+
+
+def _unpacking_tasks(ranges: Ranges, decoder: Decoder, step: int) -> Iterator[Task[bytes]]:
+    """Whole blocks, about `step` bytes of content at a time. Those before a damaged header are still decoded."""
+    scanner = Scanner(cast(IO[bytes], RangeFile(ranges)))
+    blocks: list[tuple[Header, int]] = []
+    start = end = weight = 0
+
+    def task() -> Task[bytes]:
+        return Task(start, end, functools.partial(_unpack_range, blocks, decoder.model, decoder.memory_limit))
+
+    try:
+        while header := scanner.header():
+            admit(header, decoder.model, sys.maxsize)  # the memory that matters is the worker's
+            at = scanner.position - start
+            scanner.skip(header)
+            blocks.append((header, at))
+            end, weight = scanner.position, weight + header.size + _HEADER_WEIGHT
+            if weight >= step:
+                yield task()
+                blocks, start, weight = [], end, 0
+    except ShannonError:
+        yield task()
+        raise
+    if blocks:
+        yield task()
+
+
+def decode(cluster: Cluster, decoder: Decoder, ranges: Ranges, write: Write) -> None:
+    for content in cluster.map(ranges, _unpacking_tasks(ranges, decoder, cluster.range_size(ranges.size))):
+        write(content)
+        advance(len(content))
+
+
+def content_of(client: Any, decoder: Decoder, source: Source, max_length: int | None) -> bytes:
+    cluster, ranges, out = Cluster(client), Ranges(source), io.BytesIO()
+    check_length(inspect(RangeFile(ranges)).size, max_length)
+    decode(cluster, decoder, ranges, out.write)
+    return out.getvalue()
+
+
+def compression(client: Any, settings: Settings, threads: int | None) -> Conversion:
+    """The threads are for the check before a source is removed, which is made on this machine."""
+    run = functools.partial(encode, Cluster(client), settings)
+    return Conversion(True, run, Decoder(settings.model, threads, None))
+
+
+def decompression(client: Any, decoder: Decoder) -> Conversion:
+    cluster = Cluster(client)
+    return Conversion(False, lambda source, write: decode(cluster, decoder, Ranges(source), write), decoder)

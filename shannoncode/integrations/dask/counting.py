@@ -1,0 +1,149 @@
+"""Measuring on a cluster. A range is cut between two symbols, and Tally.extend counts the contexts across the cut."""
+
+import dataclasses
+import functools
+import itertools
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from shannoncode.analysis.measure import Measurement, Survey, Tally
+from shannoncode.errors import ArgumentError, ShannonError
+from shannoncode.integrations.dask.cluster import LARGEST_RANGE, Cluster, Task
+from shannoncode.integrations.dask.ranges import Ranges, unsplittable
+from shannoncode.sources.streams import Source, files_in, is_path, name_of
+from shannoncode.sources.symbols import KINDS, TEXTS, Reading, Symbols, is_npy
+
+# In these a byte 10 is always a newline, and nothing before it bears on what follows.
+_CUTTABLE_ENCODINGS = (
+    "utf-8",
+    "ascii",
+    "iso8859",
+    "cp125",
+    "cp949",
+    "cp932",
+    "euc_",
+    "gb",
+    "big5",
+    "shift_jis",
+    "koi8",
+)
+# A range must not start with what would be dropped as a byte order mark, in UTF-8 or in GB 18030.
+_LINE_END = re.compile(rb"\n(?=.{4})(?!\xef\xbb\xbf|\x84\x31\x95\x33)", re.DOTALL)
+_LINE_SEARCH = 1 << 16
+_LONGEST_TEXT_RANGE = 8 * LARGEST_RANGE
+
+
+def _uncuttable(what: str, way_out: str = "Do without the cluster") -> ArgumentError:
+    return ArgumentError(f"{what} cannot be cut into ranges for workers. {way_out}.")
+
+
+def check_can_cut(reading: Reading, window: int | None) -> None:
+    from shannoncode.sources.text import canonical
+
+    if window is not None:
+        raise _uncuttable("a profile by offset")
+    if reading.kind == "npy":
+        raise _uncuttable("a .npy file", "Count its bytes with --symbols byte, or do without the cluster")
+    if reading.kind in TEXTS:
+        if reading.encoding is None:
+            raise _uncuttable("text of an unknown encoding", "Name it, as in --encoding utf-8")
+        if not canonical(reading.encoding).startswith(_CUTTABLE_ENCODINGS):
+            raise _uncuttable(f"text in {reading.encoding}")
+        if reading.ngram > 1:
+            raise _uncuttable("a text's n-grams")
+
+
+def _kind_of(source: Source) -> str:
+    """What the source is counted as by default, spelled out because a worker gets only bytes."""
+    if is_path(source):
+        return "npy" if is_npy(source) else "byte"
+    name = Symbols(source, Reading(), None, in_bulk=False).name
+    if name == "byte":
+        return name
+    if name != "item":
+        import numpy as np
+
+        dtype = np.asarray(source).dtype
+        if (kind := f"{dtype.kind}{8 * dtype.itemsize}{'be' * dtype.str.startswith('>')}") in KINDS:
+            return kind
+    raise unsplittable("items that are not plain numbers")
+
+
+def _line_cuts(ranges: Ranges, step: int) -> Iterator[int]:
+    cut = 0
+    for at in range(step, ranges.size, step):
+        if at - cut > _LONGEST_TEXT_RANGE:
+            raise _uncuttable(f"text with lines over {_LINE_SEARCH:,} bytes long")
+        if found := _LINE_END.search(ranges.read(at, at + min(step, _LINE_SEARCH))):
+            cut = at + found.end()
+            yield cut
+
+
+def _count_range(order: int, reading: Reading, start: int, data: memoryview) -> Tally:
+    try:
+        return Tally(data, order, reading)
+    except ArgumentError as error:
+        raise (ArgumentError(f"counting from byte {start:,}, {error}") if start else error) from None
+
+
+def tally(cluster: Cluster, source: Source, order: int, reading: Reading) -> Tally:
+    ranges = Ranges(source)
+    reading = dataclasses.replace(reading, kind=reading.kind or _kind_of(source))
+    check_can_cut(reading, None)
+    whole = Tally(b"", order, reading)
+    whole.path = ranges.name
+    step = cluster.range_size(ranges.size, Symbols(b"", reading, None, in_bulk=False).width * reading.ngram)
+    cuts = _line_cuts(ranges, step) if reading.kind in TEXTS else range(step, ranges.size, step)
+    tasks = (
+        Task(start, end, functools.partial(_count_range, order, reading, start))
+        for start, end in itertools.pairwise(itertools.chain([0], cuts, [ranges.size]))
+    )
+    for following in cluster.map(ranges, tasks):
+        whole.extend(following)
+    return whole
+
+
+def survey(
+    client: Any,
+    paths: Iterable[str | os.PathLike[str]],
+    order: int,
+    reading: Reading,
+    window: int | None,
+    on_error: Callable[..., None],
+) -> Survey:
+    """As analysis.measure.survey. Since no .npy array is read as one, all the files have one kind of symbol."""
+    check_can_cut(reading, window)
+    cluster, pooled = Cluster(client), Tally(b"", order, reading)
+    files = [file for path in paths for file in files_in(path, on_error)]
+    if reading.kind is None and not all(map(is_npy, files)):
+        reading = dataclasses.replace(reading, kind="byte")
+    measurements = []
+    for file in files:
+        try:
+            counted = tally(cluster, file, order, reading)
+        except (ShannonError, OSError) as error:
+            on_error(error, name_of(file))
+            continue
+        measurements.append(counted.measurement())
+        if len(files) > 1:
+            pooled.pool(counted)
+    if not measurements:
+        return Survey((), None)
+    total = measurements[0] if len(measurements) == 1 else pooled.measurement()
+    return Survey(tuple(measurements), dataclasses.replace(total, path="total", leftover=0))
+
+
+def measure(client: Any, source: Source, order: int, reading: Reading, window: int | None) -> Measurement:
+    check_can_cut(reading, window)
+    if not (is_path(source) and os.path.isdir(source)):
+        return tally(Cluster(client), source, order, reading).measurement()
+    total = survey(client, [source], order, reading, window, _reraise).total
+    if total is None:
+        raise ArgumentError(f"{name_of(source)} holds no files. Name a file.")
+    return dataclasses.replace(total, path=name_of(source))
+
+
+def _reraise(error: Exception, path: str | None = None) -> None:
+    raise ArgumentError(f"{path}: {error}") if isinstance(error, ArgumentError) else error

@@ -1,0 +1,267 @@
+"""Results on a cluster equal the local ones, and what cannot be right is an error."""
+
+import contextvars
+import inspect
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import distributed
+import fsspec
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import shannoncode as sc
+from shannoncode.analysis import measure
+from shannoncode.cli import shannoncode
+from shannoncode.coders.progress import listener
+from shannoncode.container import oneshot
+from shannoncode.integrations.dask import cluster
+
+MIB = 1 << 20
+RANDOM = np.random.default_rng(8)
+# The incompressible block in the middle is stored as it is.
+DATA = RANDOM.poisson(9, 3 * MIB).astype("u1").tobytes() + RANDOM.bytes(MIB) + b"the end" * (MIB // 2)
+WORDS = ["엔트로피", "Entropy", "e\u0301", "bit", " ", " ", "\n", "\r\n", "\n\ufeff", "\n\n"]
+TEXT = "".join(RANDOM.choice(WORDS, 8000))
+
+
+def local_cluster(workers):
+    return distributed.LocalCluster(
+        n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50
+    )
+
+
+@pytest.fixture(scope="module")
+def client():
+    with local_cluster(2) as running, distributed.Client(running, set_as_default=False) as connected:
+        yield connected
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    """The workers are in another folder, so relative paths are tested too."""
+    monkeypatch.chdir(tmp_path)
+    Path("data").write_bytes(DATA)
+
+
+@pytest.fixture
+def small_ranges(monkeypatch):
+    monkeypatch.setattr(cluster, "LARGEST_RANGE", 7001)
+
+
+def after_the_first_block(action, call):
+    pending, context = [action], contextvars.Context()
+    context.run(listener.set, lambda _: pending and pending.pop()())
+    result = context.run(call)
+    assert not pending
+    return result
+
+
+def put_in_memory(url, content):
+    fsspec.filesystem("memory").pipe(url, content)
+
+
+def shared_in_memory(client, here, there):
+    """Each process has a memory file system of its own, as each machine has a disk."""
+    put_in_memory("memory://shared", here)
+    client.run(lambda: fsspec.filesystem("memory").pipe("memory://shared", there))
+    return "memory://shared"
+
+
+def test_the_public_calls_take_all_that_the_local_ones_do():
+    for public, local in [(sc.measure, measure), (sc.compress, oneshot), (sc.decompress, oneshot)]:
+        *parameters, last = inspect.signature(public).parameters.values()
+        assert parameters == [*inspect.signature(getattr(local, public.__name__)).parameters.values()]
+        assert last.name == "client"
+
+
+def test_without_a_client_nothing_of_dask_is_imported():
+    program = (
+        "import sys, shannoncode as sc; sc.measure(sc.decompress(sc.compress(b''))); "
+        "print([name for name in sys.modules if 'dask' in name or 'fsspec' in name])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("options", [{"method": "huffman"}, {"order": 1}, {"model": "uniform"}, {"level": 4}])
+def test_frames_equal_the_local_ones(client, options):
+    blob = sc.compress("data", client=client, **options)
+    assert blob == sc.compress(DATA, **options)
+    assert sc.decompress(blob, options.get("model"), client=client) == DATA
+
+
+@pytest.mark.parametrize("size", [0, 1, MIB, 2 * MIB, 2 * MIB + 1])
+def test_sizes_at_the_edges_of_blocks(client, size):
+    blob = sc.compress(DATA[:size], "ans", client=client)
+    assert blob == sc.compress(DATA[:size], "ans")
+    Path("twice.shz").write_bytes(blob * 2)
+    assert sc.decompress(Path("twice.shz"), client=client) == DATA[:size] * 2
+
+
+@pytest.mark.usefixtures("small_ranges")
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        *((DATA[:size], {"order": order}) for size in (0, 2, 14_003, 21_003) for order in (0, 1, 8)),
+        (DATA[:30_001], {"symbols": "bit", "order": 5}),
+        (DATA[:30_001], {"symbols": "bit", "ngram": 3, "order": 1}),
+        (DATA[:30_001], {"symbols": "u16be", "ngram": 3, "order": 2}),
+        (DATA[:14_001], {"symbols": "f32", "order": 1}),
+        (TEXT.encode(), {"symbols": "char", "order": 3, "encoding": "utf-8", "fold_case": True}),
+        (TEXT.encode(), {"symbols": "line", "order": 1, "encoding": "utf-8"}),
+        (TEXT.encode("gb18030"), {"symbols": "char", "encoding": "gb18030"}),
+        (TEXT.encode("cp949", "ignore"), {"symbols": "word", "order": 2, "encoding": "cp949"}),
+    ],
+    ids=lambda value: len(value) if isinstance(value, bytes) else str(value),
+)
+def test_counts_merge_exactly(client, content, options):
+    Path("data").write_bytes(content)
+    assert sc.measure("data", client=client, **options) == sc.measure("data", **options)
+
+
+@pytest.mark.usefixtures("small_ranges")
+def test_buffers_arrays_and_folders(client):
+    Path("data").write_bytes(DATA[:20_000])
+    Path("more").write_bytes(TEXT.encode())
+    for source in (DATA[:20_000], RANDOM.integers(0, 9, (90, 70)).astype(">i4").T, "."):
+        assert sc.measure(source, 2, client=client) == sc.measure(source, 2)
+
+
+def test_file_to_file(client):
+    for who in (None, client):
+        assert sc.compress_file("data", method="ans", replace=True, client=who) == "data.shz"
+        assert Path("data.shz").read_bytes() == sc.compress(DATA, "ans")
+        with pytest.raises(sc.ArgumentError, match="already exists"):
+            sc.decompress_file("data.shz", client=who)
+        assert Path(sc.decompress_file("data.shz", "back", replace=True, client=who)).read_bytes() == DATA
+    with pytest.raises(sc.ArgumentError, match="same file"):
+        sc.compress_file(f"file://{Path('data').absolute()}", "data", replace=True, client=client)
+
+
+def test_a_faithful_copy_at_a_url_is_accepted(client):
+    url = shared_in_memory(client, DATA, DATA)
+    assert Path(sc.compress_file(url, "out", method="ans", client=client)).read_bytes() == sc.compress(DATA, "ans")
+    with pytest.raises(sc.ArgumentError, match="beside a URL"):
+        sc.compress_file(url, client=client)
+
+
+@pytest.mark.parametrize("there", [DATA[:-1] + b"!", DATA[:-1], DATA + b"!"], ids=["other", "shorter", "longer"])
+def test_a_source_that_differs_between_machines(client, there):
+    url = shared_in_memory(client, DATA, there)
+    with pytest.raises(sc.ShannonError, match="differs"):
+        sc.compress_file(url, "out", method="ans", client=client)
+    with pytest.raises(sc.ShannonError, match="differs"):
+        sc.measure(url, client=client)
+    assert os.listdir() == ["data"]
+
+
+def test_a_source_that_workers_do_not_have(client):
+    put_in_memory("memory://only-here", b"abc")
+    with pytest.raises(sc.ShannonError, match="a worker cannot read"):
+        sc.measure("memory://only-here", client=client)
+
+
+def test_a_source_that_changes_even_with_its_size_and_time_kept(client):
+    def change():
+        before = os.stat("data")
+        Path("other").write_bytes(DATA[::-1])
+        os.utime("other", ns=(before.st_atime_ns, before.st_mtime_ns))
+        os.replace("other", "data")
+
+    with pytest.raises(sc.ShannonError, match="changed"):
+        after_the_first_block(change, lambda: sc.compress_file("data", method="ans", client=client))
+    assert os.listdir() == ["data"]
+
+
+def test_damage_and_limits(client):
+    blob = sc.compress(DATA, "ans")
+    for damaged in (b"", blob[:-1], blob + b"x", blob[:999] + bytes([blob[999] ^ 1]) + blob[1000:]):
+        Path("bad.shz").write_bytes(damaged)
+        with pytest.raises(sc.CorruptDataError):
+            sc.decompress_file("bad.shz", client=client)
+    for limit in ({"max_length": len(DATA) - 1}, {"memory_limit": MIB}):
+        with pytest.raises(sc.LimitError):
+            sc.decompress(blob, client=client, **limit)
+    assert sorted(os.listdir()) == ["bad.shz", "data"]
+
+
+@pytest.mark.parametrize(
+    ("source", "options"),
+    [
+        ("-", {}),
+        (os.devnull, {}),
+        (["a", "b"], {}),
+        (np.array(["a", "b"]), {}),
+        ("data", {"window": 1024}),
+        ("data", {"symbols": "npy"}),
+        ("data", {"symbols": "char"}),
+        ("data", {"symbols": "char", "encoding": "utf-16"}),
+        ("data", {"symbols": "word", "encoding": "utf-8", "ngram": 2}),
+    ],
+)
+def test_what_cannot_be_split(client, source, options):
+    with pytest.raises(sc.ArgumentError, match="ranges"):
+        sc.measure(source, client=client, **options)
+
+
+def test_only_a_few_ranges_are_in_hand_at_once(client):
+    handed_out = []
+    tasks = (handed_out.append(at) or cluster.Task(at, at + 1, bytes) for at in range(20))
+    for at, result in enumerate(cluster.Cluster(client).map(cluster.Ranges("data"), tasks)):
+        assert result == DATA[at : at + 1]
+        assert len(handed_out) - at <= 4
+    assert at == 19
+
+
+def test_commands(client):
+    def output(*arguments):
+        result = CliRunner().invoke(shannoncode, arguments, standalone_mode=False, catch_exceptions=False)
+        assert result.return_value == 0, result.output
+        return result.output
+
+    there = ("--scheduler", client.scheduler.address)
+    output("compress", "data", "-m", "ans", "--rm", *there)
+    assert Path("data.shz").read_bytes() == sc.compress(DATA, "ans")
+    output("decompress", "data.shz", *there)
+    assert Path("data").read_bytes() == DATA
+    entropy = ("entropy", "data", "data.shz", "--order", "1", "--json", "--total")
+    assert output(*entropy, *there) == output(*entropy)
+
+
+def test_an_unreachable_scheduler_and_standard_input(monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        for source, cause in [("data", "no Dask scheduler answers"), ("-", "standard input")]:
+            error = CliRunner().invoke(shannoncode, ["compress", source, "--scheduler", address]).exception
+            assert isinstance(error, sc.ArgumentError)
+            assert cause in str(error)
+    assert os.listdir() == ["data"]
+
+
+@pytest.mark.filterwarnings("ignore:Port 8787")
+def test_a_cluster_without_workers(monkeypatch):
+    monkeypatch.setattr(cluster, "WORKERLESS_SECONDS", 0)
+    with (
+        local_cluster(0) as running,
+        distributed.Client(running, set_as_default=False) as lonely,
+        pytest.raises(sc.ShannonError, match="no workers"),
+    ):
+        sc.measure("data", client=lonely)
+
+
+def test_a_worker_lost_mid_run(client):
+    before = set(client.run(os.getpid).values())
+
+    def kill():
+        os.kill(min(before), getattr(signal, "SIGKILL", signal.SIGTERM))
+
+    assert after_the_first_block(kill, lambda: sc.compress("data", "ans", client=client)) == sc.compress(DATA, "ans")
+    client.wait_for_workers(2)
+    assert min(before) not in client.run(os.getpid).values()
