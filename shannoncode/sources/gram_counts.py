@@ -12,9 +12,12 @@ from shannoncode.sources.grams import SLACK, GramTable, row_of, row_words
 from shannoncode.sources.levels import Level
 from shannoncode.sources.prefixes import levels_of
 from shannoncode.sources.sorting import Runs, sort_rows
+from shannoncode.sources.triples import MOST_GRAMS, Triples
 
-TABLE_BYTES = 48 << 20  # a sort takes one and a half times as much besides
+TABLE_BYTES = 40 << 20  # a sort takes one and a half times as much besides
 _LONGEST_GRAM = 1 << 14  # bytes
+_WORTH_TRIPLES = 4 << 20  # the bytes after which a counter for every triple pays for its 64 MiB
+_WORTH_A_RUN = 1 << 20
 
 
 class GramCounts:
@@ -31,6 +34,8 @@ class GramCounts:
         self._words = row_words(self._size)
         self._table = GramTable(width, order + 1, TABLE_BYTES)
         self._runs = Runs(self._words, self._size)
+        self._triples: Triples | None = None
+        self._added = 0
         self._head = b""  # the first k symbols, which complete the grams of whatever comes before
         self._tail = b""  # the bytes at which no whole gram starts yet
         self._endings = bytearray()  # the rows of short grams, from the ends of pooled sequences
@@ -46,7 +51,13 @@ class GramCounts:
         if len(self._head) < self._order * self._width:
             self._head = data[: min(self._order * self._width, length)]
         grams = max(length // self._width - self._order, 0)
-        if grams:
+        self._added += length
+        if self._size == 3 and self._added > _WORTH_TRIPLES:
+            if self._triples and self._triples.grams + grams > MOST_GRAMS:
+                self._empty_triples()
+            self._triples = self._triples or Triples(self._width)
+            self._triples.add(data, grams)
+        elif grams:
             self._count(memoryview(data), as_rows=False)
         self._tail = data[grams * self._width : length]
 
@@ -69,7 +80,8 @@ class GramCounts:
 
     def __getstate__(self) -> dict[str, Any]:
         """Lets a worker process send its counts to another."""
-        return {**vars(self), "_runs": None, "_table": [*map(bytes, self._whole_grams())]}
+        rows = [*map(bytes, self._whole_grams())]
+        return {**vars(self), "_runs": None, "_table": rows}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         GramCounts.__init__(self, state["_width"], state["_order"])
@@ -90,7 +102,16 @@ class GramCounts:
         for rows in batches:
             self._count(rows, as_rows=True)
 
+    def _empty_triples(self) -> None:
+        for rows in self._triples.rows() if self._triples else ():
+            if len(rows) >= _WORTH_A_RUN:
+                self._runs.write(rows)
+            else:
+                self._count(rows, as_rows=True)
+        self._triples = None
+
     def _whole_grams(self) -> Iterator[memoryview]:
+        self._empty_triples()
         yield self._table.rows()
         yield from self._runs.merged()
 
@@ -100,6 +121,7 @@ class GramCounts:
         return b"".join(row_of(self._tail[at:end], (end - at) // self._width, self._words) for at in starts)
 
     def _sorted(self, short_rows: bytearray) -> Iterable[memoryview]:
+        self._empty_triples()
         if self._runs:
             self._spill()
             return self._runs.merged(short_rows)

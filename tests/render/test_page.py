@@ -52,7 +52,7 @@ def test_a_page_stands_alone_and_users_text_stays_text(tmp_path):
 @pytest.mark.parametrize("model", [None, "uniform", train(b"a", smoothing=0)], ids=["none", "uniform", "narrow"])
 def test_extreme_inputs_make_a_page(data, model):
     source = to_page(dossier(data, model, ["huffman"]))
-    assert "nan" not in source.replace("nant", "")
+    assert "nan" not in source
     assert ("Surprise, symbol by symbol" in Page(source).text) == bool(data)
 
 

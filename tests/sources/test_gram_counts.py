@@ -71,6 +71,16 @@ def test_spilling_to_disk_changes_no_bit(width, order, request):
     assert spilled.levels() == copy.deepcopy(spilled).levels() == in_memory
 
 
+@pytest.mark.parametrize(("width", "order"), [(1, 2), (3, 0)])
+def test_a_counter_for_every_triple_changes_no_bit(width, order, monkeypatch):
+    data = sample(1, 3000) + random.Random(1).randbytes(3000)
+    hashed = counted(data, width, order).levels()
+    for name, value in [("_WORTH_TRIPLES", 1000), ("MOST_GRAMS", 1200 * (order + 1)), ("_WORTH_A_RUN", 512)]:
+        monkeypatch.setattr(gram_counts, name, value)
+    assert counted(data, width, order, piece=500).levels() == hashed
+    assert copy.deepcopy(counted(data, width, order, piece=500)).levels() == hashed
+
+
 def test_no_room_to_spill_is_explained(tiny_memory, monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
     with pytest.raises(sc.ShannonError, match="TMPDIR"):
