@@ -24,8 +24,7 @@ from shannoncode.jit.vectors import (
 Experts = tuple[Vector, Vector, Vector, Vector]
 Trust = tuple[Vector, Vector]  # a passing and a lasting share of the logarithm of each weight
 
-NIBBLES = Lanes(U16, 16)
-CERTAIN = 65535
+_NIBBLES = Lanes(U16, 16)
 
 # A group of tallies has a row for the high nibble, then one for the low nibble after each high one.
 _GROUP = 17 * 16
@@ -38,8 +37,9 @@ _WEIGHT_SUM = 65280.0  # leaves room for the floors below 2**16
 
 _WEIGHTS = Lanes(I32, 8)  # four for the high nibble, then four for the low one
 _HALF_LANES = Lanes(U16, 8)
-_ONLY = Table(U16, lambda: (CERTAIN * (lane == nibble) for nibble in range(17) for lane in range(16)))
-
+# A mask for each nibble, and a last one for none.
+_ONLY = Table(U16, lambda: (0xFFFF * (lane == nibble) for nibble in range(17) for lane in range(16)))
+# What the quick and the steady tally gain from a run of each level: a longer run is likelier to come back.
 _GAINS = Table(
     U16, lambda: (gain for level in range(4) for gain in [11264 + 7168 * level] * 16 + [2112 + 320 * level] * 16)
 )
@@ -56,8 +56,9 @@ _UP_1, _UP_2, _UP_4 = (_in_halves([16] * step + list(range(8 - step))) for step 
 _CARRY = Pattern([16] * 8 + [7] * 8)
 _ZIP_FRONT, _ZIP_BACK = (_in_halves([at + lane for lane in (0, 16, 1, 17, 2, 18, 3, 19)]) for at in (0, 4))
 _PAIR_FRONT, _PAIR_BACK = (_in_halves([at + lane for lane in (0, 1, 16, 17, 2, 3, 18, 19)]) for at in (0, 4))
-_QUARTERS = [Pattern([at + lane for lane in (0, 1, 2, 3, 16, 17, 18, 19)]) for at in (0, 4, 8, 12)]
-_QUARTER_0, _QUARTER_1, _QUARTER_2, _QUARTER_3 = _QUARTERS
+_QUARTER_0, _QUARTER_1, _QUARTER_2, _QUARTER_3 = (
+    Pattern([at + lane for lane in (0, 1, 2, 3, 16, 17, 18, 19)]) for at in (0, 4, 8, 12)
+)
 _SWAP_1, _SWAP_2, _SWAP_4 = (Pattern(lane ^ step for lane in range(8)) for step in (1, 2, 4))
 
 
@@ -70,7 +71,7 @@ def start_tallies(tallies: Out[U16]) -> Trust:
 
 
 def _only(nibble: int) -> Vector:
-    return load(NIBBLES, _ONLY, 16 * nibble)
+    return load(_NIBBLES, _ONLY, 16 * nibble)
 
 
 def _sum_of_four(values: Vector) -> Vector:
@@ -79,16 +80,18 @@ def _sum_of_four(values: Vector) -> Vector:
 
 
 def weigh(tallies: Out[U16], trust: Trust) -> None:
-    powers = reinterpret(min(max(trust[0] + trust[1], -6 * _OCTAVE), 6 * _OCTAVE) + _ONE, F32)
+    """Set the weights. They are kept after the tallies, as a load spreads one across a vector for free."""
+    limit = splat(_WEIGHTS, 6 * _OCTAVE)
+    powers = reinterpret(min(max(trust[0] + trust[1], -limit), limit) + _ONE, F32)
     store(tallies, _WEIGHTS_AT, reinterpret(convert(powers * _WEIGHT_SUM / _sum_of_four(powers), I32), U16))
 
 
 def _weight(tallies: Span[U16], index: int) -> Vector:
-    return splat(NIBBLES, tallies[_WEIGHTS_AT + 2 * index])
+    return splat(_NIBBLES, tallies[_WEIGHTS_AT + 2 * index])
 
 
 def _doubted(tallies: Span[U16], at: int, weight: Vector, doubts: Vector) -> Vector:
-    return multiply_high(load(NIBBLES, tallies, at), weight - multiply_high(weight, doubts))
+    return multiply_high(load(_NIBBLES, tallies, at), weight - multiply_high(weight, doubts))
 
 
 def consult_on_high(tallies: Span[U16], previous: int, doubt: int) -> Experts:
@@ -98,23 +101,24 @@ def consult_on_high(tallies: Span[U16], previous: int, doubt: int) -> Experts:
         _doubted(tallies, _QUICK, _weight(tallies, 0), doubts),
         _doubted(tallies, _STEADY, _weight(tallies, 1), doubts),
         _doubted(tallies, _SLOW, _weight(tallies, 2), doubts),
-        multiply_high(load(NIBBLES, tallies, _AFTER + _GROUP * previous), _weight(tallies, 3)),
+        multiply_high(load(_NIBBLES, tallies, _AFTER + _GROUP * previous), _weight(tallies, 3)),
     )
 
 
 def consult_on_low(tallies: Span[U16], previous: int, high: int) -> Experts:
+    """After the previous byte's high nibble, its low one is ruled out."""
     row, allowed = 16 + 16 * high, ~_only(min(previous ^ high << 4, 16))
     return (
-        multiply_high(load(NIBBLES, tallies, _QUICK + row), _weight(tallies, 4)) & allowed,
-        multiply_high(load(NIBBLES, tallies, _STEADY + row), _weight(tallies, 5)) & allowed,
-        multiply_high(load(NIBBLES, tallies, _SLOW + row), _weight(tallies, 6)) & allowed,
-        multiply_high(load(NIBBLES, tallies, _AFTER + _GROUP * previous + row), _weight(tallies, 7)),
+        multiply_high(load(_NIBBLES, tallies, _QUICK + row), _weight(tallies, 4)) & allowed,
+        multiply_high(load(_NIBBLES, tallies, _STEADY + row), _weight(tallies, 5)) & allowed,
+        multiply_high(load(_NIBBLES, tallies, _SLOW + row), _weight(tallies, 6)) & allowed,
+        multiply_high(load(_NIBBLES, tallies, _AFTER + _GROUP * previous + row), _weight(tallies, 7)),
     )
 
 
 def cumulative(experts: Experts) -> Vector:
     """Where each nibble's share ends. The last lane is the total, which is below 2**16."""
-    zeros = splat(NIBBLES, 0)
+    zeros = splat(_NIBBLES, 0)
     ends = (experts[0] + experts[1]) + (experts[2] + experts[3]) + _FLOOR
     ends += shuffle(ends, zeros, _UP_1)
     ends += shuffle(ends, zeros, _UP_2)
@@ -124,13 +128,13 @@ def cumulative(experts: Experts) -> Vector:
 
 def _fade(tallies: Out[U16], at: int, rate: int, gain: Vector) -> None:
     """A gain of at most the rate keeps the row's sum below 2**16."""
-    store(tallies, at, multiply_high(load(NIBBLES, tallies, at), 65536 - rate) + gain)
+    store(tallies, at, multiply_high(load(_NIBBLES, tallies, at), 65536 - rate) + gain)
 
 
 def _count_nibble(tallies: Out[U16], row: int, nibble: int, level: int) -> None:
     only = _only(nibble)
-    _fade(tallies, _QUICK + 16 * row, 32768, only & load(NIBBLES, _GAINS, 32 * level))
-    _fade(tallies, _STEADY + 16 * row, 3072, only & load(NIBBLES, _GAINS, 32 * level + 16))
+    _fade(tallies, _QUICK + 16 * row, 32768, only & load(_NIBBLES, _GAINS, 32 * level))
+    _fade(tallies, _STEADY + 16 * row, 3072, only & load(_NIBBLES, _GAINS, 32 * level + 16))
     _fade(tallies, _SLOW + 16 * row, 208, only & 208)
 
 

@@ -8,16 +8,14 @@ trained as it goes.
 import math
 from typing import NamedTuple
 
-from shannoncode.jit.scalars import I16, I32, U8, U16, bit_length, where
+from shannoncode.jit.scalars import I16, I32, U8, bit_length, where
 from shannoncode.jit.spans import Out, Span, Table, fill
 from shannoncode.jit.vectors import (
     Lanes,
     Vector,
     add_saturating,
     load,
-    multiply_high,
     multiply_rounding,
-    reinterpret,
     store,
 )
 

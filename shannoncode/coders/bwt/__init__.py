@@ -8,7 +8,7 @@ import struct
 
 from shannoncode.coders.account import Account
 from shannoncode.coders.bwt.filters import CALLS, NO_FILTER, apply_filter, likely_filter
-from shannoncode.coders.bwt.noise import SMALLEST_JUDGED, is_noise
+from shannoncode.coders.bwt.noise import is_noise
 from shannoncode.coders.bwt.repeats import SHORTEST, cut_repeats, paste_repeats
 from shannoncode.coders.bwt.runs import MODEL_BYTES, account_runs, decode_runs, encode_runs
 from shannoncode.coders.bwt.transform import MOST_WALKS, SAMPLE_BITS, restore, transform
@@ -16,11 +16,11 @@ from shannoncode.coders.bwt.valleys import PADDING
 from shannoncode.coders.progress import advance
 from shannoncode.errors import CorruptDataError
 from shannoncode.jit.memory import scratch
+from shannoncode.sources.histogram import count_bytes
 
 _FIELD_BYTES = 3
 _SMALLEST_FILTERED = 16 << 10
 _SPARE_BYTES = 1024  # kernels read and write whole vectors, and look a few entries ahead
-WORTH = [128, 256, 512, 512]
 
 
 def _needs(size: int) -> dict[str, int]:
@@ -59,14 +59,15 @@ def _walks(size: int) -> tuple[int, int]:
 def _encode(block: memoryview, out: memoryview, number: int, bits: memoryview | None) -> tuple[int, int]:
     """Encode with the filter of that number. Give the size, or -1, and how much of it is fields."""
     text, copies, words, model = _buffers(len(block), "text", "copies", "words", "model")
-    size = cut_repeats(block, text, copies, words, *WORTH)
+    size = cut_repeats(block, text, copies, words)
     copied = len(block) - size
     if number != NO_FILTER:
         apply_filter(text[:size], number, 1, copies, copied)
-    if size >= SMALLEST_JUDGED and copied < size >> 7 and is_noise(text[:size], words):
+    counts = count_bytes(text[:size])
+    if copied < size >> 6 and is_noise(text[:size], counts, words):
         return -1, 0
     marks, column, spare, samples = _buffers(size, "marks", "names", "spare", "samples")
-    transform(text, size, marks[: (size + 128) // 64 * 8], column, words, spare, samples)
+    transform(text, size, counts, marks, column, words, spare, samples)
     advance(size // 2)
     walks, stride = _walks(size)
     fields = [copied, *samples.cast("I")[:: stride >> SAMPLE_BITS][:walks]]
@@ -123,7 +124,7 @@ def decode(packed: memoryview, out: memoryview) -> None:
     decode_runs(packed, 1 + _FIELD_BYTES * (1 + walks), copies, copied, text, size, model)
     advance(size // 2)
     kept = text[:size] if copied else out
-    restore(text[:size], starts, stride, links, kept)
+    restore(text[:size], count_bytes(text[:size]), starts, stride, links, kept)
     if packed[0] != NO_FILTER:
         apply_filter(kept, packed[0], -1, copies, copied)
     if copied and paste_repeats(kept, copies, out) < 0:

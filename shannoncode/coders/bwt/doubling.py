@@ -5,10 +5,19 @@ Only suffixes that still tie go on to the next round, so the work follows the le
 
 from shannoncode.coders.bwt.words import GROUP_SHIFT, ITEM, ITEM_BITS, MARGIN, sort_groups
 from shannoncode.jit.scalars import I64, U32, where
-from shannoncode.jit.spans import Out, Span, copy, fill, prefetch, read, view
+from shannoncode.jit.spans import Out, Span, copy, fill, prefetch, read, stack, view
 
 _AHEAD = 16  # how many items early a random access is announced
 _FIRST_DEPTH = 4
+_BATCH = 128
+
+
+def _take_places(buckets: Out[U32], places: Out[U32]) -> None:
+    """Replace each bucket's number with its next free place. A loop that also moved the items would be slower."""
+    for at in range(len(buckets)):
+        bucket = buckets[at]
+        place = places[bucket]
+        places[bucket], buckets[at] = place + 1, place
 
 
 def _sort_by_first_names(names: Out[U32], count: int, distinct: int, orders: Out[U32], buckets: Out[U32]) -> None:
@@ -26,18 +35,20 @@ def _sort_by_first_names(names: Out[U32], count: int, distinct: int, orders: Out
     place = 0
     for name in range(distinct):
         firsts[name], place = place, place + firsts[name]
-    source, target = orders[count:], orders
+    source, target, batch = orders[count:], orders, stack(U32, _BATCH)
     for at in range(count):
         source[at] = at
     for _ in range(_FIRST_DEPTH):
         copy(places, firsts)
-        for at in range(count):
-            prefetch(names, source[at + _AHEAD])
-            item = where(source[at], source[at], count) - 1
-            name = names[item]
-            place = places[name]
-            places[name] = place + 1
-            target[place] = item
+        for start in range(0, count, _BATCH):
+            items = source[start : min(start + _BATCH, count)]
+            for at in range(len(items)):
+                prefetch(names, source[start + at + _BATCH])
+                items[at] = where(items[at], items[at], count) - 1
+                batch[at] = names[items[at]]
+            _take_places(batch[: len(items)], places)
+            for at in range(len(items)):
+                target[batch[at]] = items[at]
         source, target = target, source
 
 

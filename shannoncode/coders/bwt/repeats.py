@@ -17,7 +17,7 @@ SHORTEST = 32  # of any copy that the format can hold
 _BYTES = Lanes(U8, 32)
 _WINDOW = 32
 _PLACE = (1 << 24) - 1
-_WORTH_AT_FIRST, _WORTH_AGAIN, _WORTH_OFTEN = 64, 128, 384
+_WORTH_A_COPY = 128  # bytes, for a first repeat; it doubles for the second and again for the rest
 
 
 def _landmark(block: Span[U8], at: int) -> int:
@@ -54,9 +54,7 @@ def _start_of_match(block: Span[U8], at: int, distance: int, earliest: int) -> i
 
 
 @kernel
-def cut_repeats(
-    block: Span[U8], text: Out[U8], copies: Out[U32], seen: Out[U32], w0: int, w1: int, w2: int, w3: int
-) -> int:
+def cut_repeats(block: Span[U8], text: Out[U8], copies: Out[U32], seen: Out[U32]) -> int:
     """Write what is kept to text, with its padding, and give its size. seen has room for len(block) / 8 + 2."""
     bits = bit_length(len(block) >> 4 | 1)
     fill(seen[: 1 << bits], 0)
@@ -66,18 +64,18 @@ def cut_repeats(
         at += _WINDOW
         digest = _hash(block, place)
         slot, check = shift_right(digest, 64 - bits), digest >> 32 & 63
-        # An entry is a check on the hash, how often it has come up (to 3), and where it did last.
+        # An entry is a check on the hash, how often it has come up (up to 2), and where it did last.
         entry = seen[slot]
         seen[slot] = check << 26 | place
-        if entry >> 26 != check or place == 0:
+        if entry == 0 or entry >> 26 != check:
             continue
         times, distance = entry >> 24 & 3, place - (entry & _PLACE)
-        seen[slot] |= min(times + 1, 3) << 24
+        seen[slot] |= min(times + 1, 2) << 24
         start, stop = (
             _start_of_match(block, place, distance, max(done, distance)),
             _end_of_match(block, place, distance),
         )
-        if stop - start >= (w0 if times == 0 else w1 if times == 1 else w2 if times == 2 else w3):
+        if stop - start >= _WORTH_A_COPY << times:
             copy(text[size:], block[done:start])
             size += start - done
             copies[listed], copies[listed + 1], copies[listed + 2] = start - done, stop - start, distance

@@ -1,4 +1,7 @@
-"""The coded part of a block: its copies, then the transformed text as runs of one byte."""
+"""The coded part of a block: its copies, then the transformed text as runs of one byte.
+
+A run is three wide decisions in place of eight narrow ones for each byte: two nibbles and a length.
+"""
 
 from shannoncode.coders.bwt.channel import (
     COUNTS,
@@ -16,7 +19,7 @@ from shannoncode.coders.bwt.channel import (
 from shannoncode.coders.bwt.repeats import SHORTEST
 from shannoncode.coders.interval import Coder, finish_encoding, start_decoding, start_encoding
 from shannoncode.jit.kernel import kernel
-from shannoncode.jit.scalars import F64, I16, I32, U8, U16, U32, bit_length, rarely, trailing_zeros, where
+from shannoncode.jit.scalars import F64, I16, I32, U8, U16, U32, bit_length, rarely, trailing_zeros
 from shannoncode.jit.spans import Out, Span, fill, stack, view
 from shannoncode.jit.vectors import Lanes, Vector, load, mask_bits, splat, store
 from shannoncode.models.run_bytes import (
@@ -47,6 +50,7 @@ _HABITS_END = _ODDS_END + 4 * HABITS
 MODEL_BYTES = _HABITS_END + COUNTS
 
 _BYTES = Lanes(U8, 32)
+_TOO_LONG = 1 << 30
 _LONGEST_CLASSED = 1 << (LAST_CLASS - 5)
 
 
@@ -54,12 +58,11 @@ def _code_copies(channel: Channel, coder: Coder, copies: Out[U32], copied: int) 
     """As many as add up to `copied` bytes, or just past that if the stream is damaged."""
     at = 0
     while copied > 0:
-        for field in range(3):
-            offset = where(field == LENGTH - GAP, SHORTEST - 1, where(field == DISTANCE - GAP, 0, -1))
-            coder, number = code_number(channel, coder, GAP + field, copies[at + field] - offset)
-            copies[at + field] = min(number + offset, 1 << 30)
-        copied -= copies[at + 1]
-        at += 3
+        coder, gap = code_number(channel, coder, GAP, copies[at] + 1)
+        coder, length = code_number(channel, coder, LENGTH, copies[at + 1] - SHORTEST + 1)
+        coder, distance = code_number(channel, coder, DISTANCE, copies[at + 2])
+        copies[at], copies[at + 1], copies[at + 2] = gap - 1, min(length + SHORTEST - 1, _TOO_LONG), distance
+        at, copied = at + 3, copied - copies[at + 1]
     return coder
 
 
@@ -99,6 +102,7 @@ def _code_length(
 
 
 def _code_runs(channel: Channel, coder: Coder, column: Out[U8], size: int, model: Out[U8]) -> Coder:
+    """A run's length comes after the next run's high nibble, so the CPU can prepare each decision during the last."""
     tallies, odds = view(model[:_TALLIES_END], U16), view(model[_TALLIES_END:_ODDS_END], I16)
     habits = view(model[_ODDS_END:_HABITS_END], I32)
     ends, parts, answers = stack(U16, 32), stack(U16, 128), stack(I16, 16)
@@ -113,17 +117,19 @@ def _code_runs(channel: Channel, coder: Coder, column: Out[U8], size: int, model
     while at < size:
         length = 1 if channel.decoding else _run_length(column, at, size)
         coder, low, doubt = code_nibble(channel, coder, low_ends, byte & 15, ends)
-        weigh(tallies, trust)  # W
+        weigh(tallies, trust)
         byte = high << 4 | low
         count(tallies, previous, past.levels & 3, byte)
-        trust = judge(trust, for_high, for_low, byte, parts)  # J
+        trust = judge(trust, for_high, for_low, byte, parts)
         for_high = consult_on_high(tallies, byte, doubt)
         rows = rows_for(habits, past, byte, 32 - bit_length(high_frequency * doubt))
         chances = chances_of_more(odds, past, rows)
+
         previous, byte = byte, 0 if channel.decoding else column[min(at + length, size - 1)]
         coder, high, high_frequency = code_nibble(channel, coder, cumulative(for_high), byte >> 4, ends)
         for_low = consult_on_low(tallies, previous, high)
         low_ends = cumulative(for_low)
+
         coder, length, found = _code_length(channel, coder, chances, length, answers)
         past = learn(odds, habits, past, rows, chances, previous, found)
         if channel.decoding:
@@ -143,7 +149,7 @@ def _code(
     bits: Out[F64],
     decoding: bool,
 ) -> Coder:
-    if len(model) != MODEL_BYTES:
+    if len(model) != MODEL_BYTES:  # knowing this, the compiler finds each table at a constant distance
         return 0, 0, 0
     channel = Channel(stream, decoding, bits, model[_HABITS_END:])
     fill(channel.counts, 0)
@@ -171,4 +177,5 @@ def account_runs(
 def decode_runs(
     packed: Span[U8], start: int, copies: Out[U32], copied: int, column: Out[U8], size: int, model: Out[U8]
 ) -> None:
+    """The inverse of encode_runs. Whatever the bytes, it fills the column and stops."""
     _code(view(packed, U8), start, copies, copied, column, size, model, stack(F64, 0), True)

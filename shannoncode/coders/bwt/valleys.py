@@ -31,9 +31,9 @@ _CACHE_BITS = 15
 
 
 def mark_valleys(text: Span[U8], size: int, marks: Out[U8]) -> int:
-    """Set a bit for each valley, and count them.
+    """Count the valleys, and set bit i of the marks if the suffix at i + 1 is one.
 
-    Among equal bytes, rising spreads leftwards just as a carry runs through a sum, so one addition settles 32 suffixes.
+    Among equal bytes, rising spreads leftwards as a carry runs through a sum, so one addition settles 32 suffixes.
     """
     fill(marks[size >> 3 :], 0)
     count = later = 0
@@ -51,10 +51,10 @@ def mark_valleys(text: Span[U8], size: int, marks: Out[U8]) -> int:
     return count
 
 
-def list_valleys(marks: Span[U8], starts: Out[U32]) -> None:
-    """Bit i of the marks stands for the suffix at i + 1. starts needs 32 spare entries."""
+def list_valleys(marks: Span[U8], size: int, starts: Out[U32]) -> None:
+    """The first 24 of each word's valleys are written whether they exist or not, which saves a branch."""
     count = 0
-    for index in range(len(marks) >> 3):
+    for index in range((size >> 6) + 1):
         bits = read(marks, 8 * index, I64)
         found = count_ones(bits)
         for at in range(count, count + 24):
@@ -123,7 +123,7 @@ def name_hills(
     text: Span[U8], size: int, marks: Span[U8], names: Out[U32], count: int, hills: Out[I64], spare: Out[I64]
 ) -> int:
     """Name the hill that starts at each valley, from 0 up, and give the number of names."""
-    list_valleys(marks, names)
+    list_valleys(marks, size, names)
     listed = _gather_hills(text, names, count, hills, spare)
     _sort_hills(text, size, marks, hills, spare, listed)
     name_at = view(spare, U32)

@@ -75,10 +75,13 @@ def sort_groups(words: Out[I64], result: Out[I64], stop: int) -> None:
     while at < stop:
         group = words[at] >> GROUP_SHIFT
         if rarely(words[at + _NEAR + 1] >> GROUP_SHIFT == group):
-            end = at + _NEAR + 2
-            while words[end] >> GROUP_SHIFT == group:
+            end = at + 1
+            while words[end] - words[end - 1] > 0 and words[end] >> GROUP_SHIFT == group:
                 end += 1
-            sort_words(words, result, at, end)
+            if words[end] >> GROUP_SHIFT == group:  # in a repeat, it is often in order already
+                while words[end] >> GROUP_SHIFT == group:
+                    end += 1
+                sort_words(words, result, at, end)
             at = end
         else:
             at += 1
