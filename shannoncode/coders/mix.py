@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from shannoncode.coders.account import Account
-from shannoncode.coders.interval import SLACK, Coder, code_bit, finish_encoding, start_decoding, start_encoding
+from shannoncode.coders.bits import SLACK
+from shannoncode.coders.interval import Coder, code_bit, finish_encoding, start_decoding, start_encoding
 from shannoncode.coders.progress import advance
 from shannoncode.errors import CorruptDataError
 from shannoncode.jit.kernel import kernel
@@ -17,6 +18,7 @@ from shannoncode.jit.scalars import I16, I32, I64, U8, rarely
 from shannoncode.jit.spans import Out, Span, view
 from shannoncode.models.mixing.calls import repeats_gained, rewrite_calls
 from shannoncode.models.mixing.contexts import KINDS, RECORDS, SAMPLES
+from shannoncode.models.mixing.matches import NOTHING
 from shannoncode.models.mixing.mixer import CERTAIN
 from shannoncode.models.mixing.model import WORKING_BYTES, model_bytes, new_model, next_byte, observe, open_model
 from shannoncode.models.mixing.survey import candidates, excerpt, is_noise
@@ -88,7 +90,7 @@ def _decode_slice(
     model = open_model(working, table, places, kind, stride)
     coder = (saved[0], saved[1], saved[2]) if start else start_decoding(packed, saved[2])
     for at in range(start, stop):
-        coder, out[at] = next_byte(model, out[:at], 0, _decode_bit, packed, coder)
+        coder, out[at] = next_byte(model, out[:at], NOTHING, _decode_bit, packed, coder)
         observe(model, out[: at + 1])
     saved[0], saved[1], saved[2] = coder
     return coder[2]

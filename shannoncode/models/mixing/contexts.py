@@ -1,7 +1,7 @@
 """What each expert looks at. A context is any 32-bit summary of the past; equal contexts share their counters.
 
-Each context costs a fetch from memory, so there are only twelve, and each kind of data has its own. "Order k" is the last
-k bytes. The first eight of a kind also tell a mixer how familiar the situation is.
+Each context costs a fetch from memory, so there are only twelve, and each kind of data has its own. "Order k" is
+the last k bytes. The first eight of a kind also tell a mixer how familiar the situation is.
 """
 
 from typing import NamedTuple

@@ -37,7 +37,8 @@ def counted(counters: Vector, bit: int, oldest: int) -> Vector:
     leans, ages = counters >> 6, counters & AGE
     rates = convert(pick_bytes(load(_BYTES, _RATES, 0), convert(ages >> 3, U8)), I16) << 7
     leans += multiply_rounding((1023 * bit - 512) - leans, rates)
-    return leans << 6 | where(ages < oldest << 3, ages + 8, ages) | (counters << 1 & 6) | bit
+    older: Vector = where(ages < oldest << 3, ages + 8, ages)
+    return leans << 6 | older | (counters << 1 & 6) | bit
 
 
 def age_limit(at: int) -> int:

@@ -11,7 +11,7 @@ All of it is integer arithmetic, so every CPU gets the same bits. Floats appear 
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from shannoncode.jit.scalars import F32, I16, I32, U16, unrolled, where
 from shannoncode.jit.spans import Out, Span, Table, fill, view
@@ -94,6 +94,10 @@ def _log_odds(calibrations: Vector) -> Vector:
     return convert((reinterpret(convert(ones, F32), I32) - reinterpret(convert(_ONE - ones, F32), I32)) >> 14, I16)
 
 
+def _limited(verdict: Any) -> Any:
+    return max(min(verdict, _SUREST), -_SUREST)
+
+
 def _terms(weights: Span[I16], at: int, log_odds: Vector, leans: Vector) -> Vector:
     first, second = load(HALVES, weights, at), load(HALVES, weights, at + EXPERTS)
     return multiply_add_pairs(first, log_odds) + multiply_add_pairs(second, leans)
@@ -114,9 +118,9 @@ def predict(network: Network, states: Vector, counters: Vector, choices: tuple[i
         _add_neighbours(_terms(weights, a * INPUTS, log_odds, leans), _terms(weights, b * INPUTS, log_odds, leans)),
         _add_neighbours(_terms(weights, c * INPUTS, log_odds, leans), _terms(weights, d * INPUTS, log_odds, leans)),
     )
-    verdicts = max(min((shuffle(sums, sums, _LOW) + shuffle(sums, sums, _HIGH)) >> 16, _SUREST), -_SUREST)
+    verdicts = _limited((shuffle(sums, sums, _LOW) + shuffle(sums, sums, _HIGH)) >> 16)
     verdict = total(verdicts * load(_PER_MIXER, network.last_weights, 0)) >> 16
-    chance = _CHANCES[max(min(verdict, _SUREST), -_SUREST) + _SUREST]
+    chance: int = _CHANCES[_limited(verdict) + _SUREST]
 
     store(lesson, _LOG_ODDS, log_odds)
     store(lesson, _LEANS, leans)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from shannoncode.jit.kernel import kernel
 from shannoncode.jit.memory import scratch, zeros
-from shannoncode.jit.scalars import I16, I32, I64, U8, U16, U32, bit_length, rarely, where
+from shannoncode.jit.scalars import I16, I32, I64, U8, U16, U32, bit_length, rarely, unrolled, where
 from shannoncode.jit.spans import Out, Span, copy, fill, view
 from shannoncode.jit.vectors import Vector, load, store, with_lane
 from shannoncode.models.mixing.contexts import (
@@ -65,7 +65,7 @@ Coder = TypeVar("Coder")
 # From (a channel, a coder, the chance of a 1 out of CERTAIN, the answer if it is known) to (the coder, the answer).
 Decide = Callable[[Any, Coder, int, int], tuple[Coder, int]]
 
-_MOST_LESSONS = 4  # the decisions in a slot
+_DEPTH = 4  # the decisions in a slot
 _NEGLIGIBLE = 64  # an error this small, out of CERTAIN, is not worth learning from
 _SURE_LENGTH = 512  # from here on, a match is only asked whether it goes on
 _SURE_LEVELS = 32
@@ -78,7 +78,7 @@ _TREE = _FOLLOWERS + 2 * FOLLOWERS
 _ROWS = _TREE + 4 * LEAF
 _HOMES = _ROWS + 2 * ROWS
 _LESSONS = _HOMES + 4 * EXPERTS
-_LAST_WEIGHTS = _LESSONS + 2 * _MOST_LESSONS * LESSON
+_LAST_WEIGHTS = _LESSONS + 2 * _DEPTH * LESSON
 _UNLEARNT = _LAST_WEIGHTS + 4 * MIXERS
 _STREAKS = _UNLEARNT + 8
 _MATCHES = _STREAKS + 16 * _SURE_LEVELS
@@ -163,7 +163,7 @@ def open_model(working: Out[U8], table: Out[I16], places: Out[I32], kind: int, s
 def next_byte(
     model: Model, past: Span[U8], byte: int, decide: Decide[Coder], channel: Any, coder: Coder
 ) -> tuple[Coder, int]:
-    """Decide the byte after `past`. Call observe once it has been added."""
+    """Decide the byte after `past`, which a decoder gives as NOTHING. Call observe once it has been added."""
     short, long = expected_byte(model.short_match, past), expected_byte(model.long_match, past)
     if rarely(model.long_match[LENGTH] >= _SURE_LENGTH):
         streaks, level = model.streaks, 2 * bit_length(model.long_match[LENGTH])
@@ -174,7 +174,8 @@ def next_byte(
         if not broke:
             return coder, long
 
-    hashes = hashed(model.table, contexts_after(model.history, past, short if long == NOTHING else long))
+    expected = short if long == NOTHING else long
+    hashes = hashed(model.table, contexts_after(model.history, past, expected))
     oldest, rate, surroundings = age_limit(len(past)), learning_rate(len(past)), neighbourhood(model.history)
     node, short_strength, long_strength = model.tree[0], 0, 0
     while node < LEAF:
@@ -187,6 +188,7 @@ def next_byte(
             short, long = expected_byte(model.short_match, past), expected_byte(model.long_match, past)
             short_strength, long_strength = strength(model.short_match), strength(model.long_match)
         take_out(model.table, lines, checks, model.rows, model.homes)
+        _look_ahead(model, hashes, node, expected if byte == NOTHING else byte)
 
         place, lessons = 1, 0
         while node < LEAF and place < SLOT:
@@ -208,6 +210,14 @@ def next_byte(
     return coder, node - LEAF
 
 
+def _look_ahead(model: Model, hashes: tuple[Vector, Vector], node: int, likely: int) -> None:
+    """Send for the lines that will be needed next if the byte is this one."""
+    for _ in unrolled(_DEPTH):
+        node = model.tree[2 * node + int(likely >= node)] if node < LEAF else node
+    if node < LEAF and likely != NOTHING:
+        locate(model.table, hashes, node)
+
+
 def _states(counters: Vector, short_state: int, long_state: int, node: int, last: int, at: int) -> Vector:
     """Every expert's state. The last two have no counters: their calibrations are a model of order 0."""
     states = with_lane(with_lane(states_of(counters), CONTEXTS, short_state), CONTEXTS + 1, long_state)
@@ -215,7 +225,7 @@ def _states(counters: Vector, short_state: int, long_state: int, node: int, last
 
 
 def _lesson(model: Model, index: int) -> Out[U16]:
-    return model.lessons[index % _MOST_LESSONS * LESSON :]  # the remainder tells the compiler that it is in range
+    return model.lessons[index % _DEPTH * LESSON :]  # the remainder tells the compiler that it is in range
 
 
 def _catch_up(model: Model, rate: int) -> None:

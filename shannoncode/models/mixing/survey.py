@@ -3,16 +3,17 @@
 None of this is part of the format. The decoder is told the plan.
 """
 
+from array import array
 from collections.abc import Iterable, Sequence
 
 from shannoncode.jit.kernel import kernel
 from shannoncode.jit.memory import zeros
-from shannoncode.jit.scalars import I16, I32, I64, U8, U16, U32, shift_right
+from shannoncode.jit.scalars import I16, I32, I64, U8, U16, U32, shift_right, where
 from shannoncode.jit.spans import Out, Span, read
 from shannoncode.jit.vectors import Lanes, convert, load, splat, total
 from shannoncode.models.mixing.contexts import BASES, BINARY, FIELDS, RECORDS, SAMPLES, TEXT
 
-_LONGEST_STRIDE = 8192
+_SHORTEST_ROW, _LONGEST_STRIDE = 64, 8192
 _PROBES = 256  # places at which the block is compared with itself, 32 bytes at each
 _PROBE, _DISTANCES = Lanes(U8, 32), Lanes(I16, 32)
 _PAIRS = 1 << 16
@@ -28,20 +29,25 @@ def _compare(block: Span[U8], unlike: Out[I32], apart: Out[I32]) -> None:
         for probe in range(_PROBES):
             at = len(unlike) + probe * step
             here, there = load(_PROBE, block, at), load(_PROBE, block, at - lag)
-            distance = convert(min(here - there, there - here, 64), I16)
-            differing += min(distance, 1)
-            distances += distance
+            distance = convert(where(here - there < 128, here - there, there - here), I16)
+            differing += where(distance > 0, splat(_DISTANCES, 1), 0)
+            distances += where(distance > 64, 64, distance)
         unlike[lag], apart[lag] = total(convert(differing, I32)), total(convert(distances, I32))
 
 
-def _strides(block: memoryview) -> list[int]:
-    """The lags at which the block is most like itself, by either measure."""
+def _strided(block: memoryview) -> list[tuple[int, int]]:
+    """Records at the lags where the block is most like itself, by either measure, and samples if it may be those."""
     lags = min(len(block) // 64, _LONGEST_STRIDE)
     if lags < 8:
         return []
-    unlike, apart = (memoryview(bytearray(4 * lags)).cast("i") for _ in range(2))
+    unlike, apart = (array("i", bytes(4 * lags)) for _ in range(2))
     _compare(block, unlike, apart)
-    return sorted({min(range(2, lags), key=scores.__getitem__) for scores in (unlike, apart)})
+    strides = {min(range(2, lags), key=scores.__getitem__) for scores in (unlike, apart)}
+    plans = [(RECORDS, stride) for stride in strides]
+    if min(apart[2], apart[4]) < apart[1] and lags > 2 * _SHORTEST_ROW:
+        # In a picture, the sample to the left may be the nearest, but the one above tells more.
+        strides.add(min(range(_SHORTEST_ROW, lags, 2), key=apart.__getitem__))
+    return sorted(plans + [(SAMPLES, stride) for stride in strides if stride % 2 == 0])
 
 
 def candidates(block: memoryview, counts: Sequence[int]) -> list[tuple[int, int]]:
@@ -55,13 +61,11 @@ def candidates(block: memoryview, counts: Sequence[int]) -> list[tuple[int, int]
     controls = share([*range(9), *range(14, 27)])
     if controls < 0.002 and share(b" \n") > 0.005:
         return [(TEXT, 0), (FIELDS, 0)]
-    strides = _strides(block)
     return [
         (BINARY, 0),
         *([(TEXT, 0)] if share(range(32, 127)) > 0.5 else []),
         *([(FIELDS, 0)] if controls < 0.002 else []),
-        *((RECORDS, stride) for stride in strides),
-        *((SAMPLES, stride) for stride in strides if stride % 2 == 0),
+        *_strided(block),
     ]
 
 
