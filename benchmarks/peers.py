@@ -66,10 +66,10 @@ def _blockwise(data: bytes, step: int, pack: Callable[..., int], unpack: Callabl
 
     def encode() -> list[int]:
         sizes = [pack(at_packed + 2 * start, 2 * step, at_source + start, n) for start, n in blocks]
-        return [size if 1 < size < n else n for size, (_, n) in zip(sizes, blocks)]
+        return [size if 1 < size < n else n for size, (_, n) in zip(sizes, blocks, strict=True)]
 
     def decode(sizes: list[int]) -> bytearray:
-        for size, (start, n) in zip(sizes, blocks):
+        for size, (start, n) in zip(sizes, blocks, strict=True):
             if size == n:
                 ctypes.memmove(at_back + start, at_source + start, n)
             else:

@@ -1,6 +1,7 @@
 from . import models as models
 from . import teaching as teaching
 from .analysis.report import report as report
+from .analysis.table import measure_table as measure_table
 from .coders.huffman_code import huffman_code as huffman_code
 from .coders.messages import Decoder as Decoder
 from .coders.messages import Encoder as Encoder

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from shannoncode.analysis.ledger import Bounds, Coding, code_and_account
 from shannoncode.coders.progress import advance
-from shannoncode.container.methods import LABELS, METHODS, MIB, Settings, as_model, choose, label, takes
+from shannoncode.container.methods import LABELS, METHODS, MIB, MODEL_BLOCK, Settings, as_model, choose, label, takes
 from shannoncode.measures import entropy_of_counts, kl_divergence
 from shannoncode.records import Record
 from shannoncode.sources.histogram import add_byte_counts, count_bytes
@@ -100,7 +100,7 @@ def _peer(source: Source, name: str) -> Peer:
 def _symbol_costs(source: Source, counts: Any, model: "ByteModel") -> list[SymbolCost]:
     """Costliest first. Contexts start afresh in each block, as they do when coding."""
     costs, n = [0.0] * 256, sum(counts)
-    for block in chunks(source, METHODS["arithmetic"].block_sizes[0]):
+    for block in chunks(source, MODEL_BLOCK):
         costs = [a + b for a, b in zip(costs, model.costs(block), strict=True)]
     found = [
         SymbolCost(byte, count, count / n, 2 ** (-bits / count), bits, bits - count * math.log2(n / count))
@@ -165,7 +165,7 @@ def report(
             symbols=bounds.symbols,
             distinct=sum(map(bool, counts)),
             entropy=bounds.entropy,
-            unit="bits/byte",
+            unit="bits per byte",
             model=SuppliedModel(q.name, q.identity.hex(), q.order, q.smoothing) if q else None,
             conditional_entropy=bounds.conditional_entropy if q else None,
             cross_entropy=bounds.conditional_entropy + (bounds.kl_divergence or 0.0) if q else None,

@@ -20,7 +20,7 @@ _PLOT_WINDOW = 1024
 @contextlib.contextmanager
 def _plotter(path: str, files: tuple[str, ...], force: bool) -> Iterator[Callable[["Survey"], None]]:
     """Whatever would stop the plot is found before the files are read."""
-    from shannoncode.container.output import new_file
+    from shannoncode.output import new_file
     from shannoncode.render import entropy_plot, figures
     from shannoncode.sources.streams import files_in
 

@@ -80,7 +80,7 @@ class Output(NamedTuple):
             format_of(self.plot)
 
     def save_figure(self, draw: Callable[[], "Figure"]) -> None:
-        from shannoncode.container.output import new_file
+        from shannoncode.output import new_file
         from shannoncode.render.figures import save
 
         if self.plot is not None:
@@ -89,7 +89,7 @@ class Output(NamedTuple):
 
     def draw_tree(self, tree: "Tree") -> None:
         """Save it as --plot asks, and print it if that is the --format."""
-        from shannoncode.container.output import new_file
+        from shannoncode.output import new_file
         from shannoncode.render import tree_picture, trees
 
         def source(kind: str) -> bytes:

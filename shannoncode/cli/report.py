@@ -40,7 +40,7 @@ def command(
             record = report(file, model, methods or None, everything=everything, threads=threads)
     else:
         from shannoncode.analysis.dossier import dossier
-        from shannoncode.container.output import new_file
+        from shannoncode.output import new_file
         from shannoncode.render.page import to_page
 
         if page == "-":

@@ -18,8 +18,8 @@ def command(files: tuple[str, ...], output: str, order: int, smoothing: float, f
     Example:
       shannoncode train --order 4 -o english.shm book.txt letters/*.txt
     """
-    from shannoncode.container.output import new_file
     from shannoncode.models.trained import train
+    from shannoncode.output import new_file
     from shannoncode.render.text import printable
 
     with new_file(output, force, files) as file:

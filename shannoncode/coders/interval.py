@@ -80,13 +80,13 @@ def start_decoding(packed: Span[U8], at: int) -> Coder:
 def shift_in(packed: Span[U8], low: int, width: int, position: int) -> Coder:
     """Rescale the decoder. The window ends one bit short of a byte, so reading starts at that byte's last bit."""
     bits = _spare_bits(width)
-    fresh = shift_right((word_at(packed, position) << 7 >> 1) & BELOW_SIGN, 63 - bits)
+    fresh = shift_right(word_at(packed, position) << 6 & BELOW_SIGN, 63 - bits)
     return (low << bits) - fresh, width << bits, position + (bits >> 3)
 
 
 def quantile(coder: Coder, precision: int) -> int:
     """Where the message lies in the interval, in [0, 2**precision) even if it is damaged."""
-    return min(divide(-coder[0] & BELOW_SIGN, coder[1] >> precision), (1 << precision) - 1)
+    return divide(-coder[0], coder[1] >> precision) & ((1 << precision) - 1)
 
 
 def decode_share(packed: Span[U8], coder: Coder, start: int, frequency: int, precision: int) -> Coder:

@@ -6,7 +6,7 @@ from shannoncode.coders.stack import State, pop, top
 from shannoncode.coders.stacks import LOWEST, MOST_LANES, WORD_BITS, I32x16, Stacks, row_above, rows_below
 from shannoncode.jit.kernel import outlined
 from shannoncode.jit.scalars import I32, I64, U8, U16, U32, shift_right, unrolled, where
-from shannoncode.jit.spans import Out, Span, read, view
+from shannoncode.jit.spans import Out, Span, read, stack, view
 from shannoncode.jit.vectors import Vector, load, load_selected, lookup, mask_bits, reinterpret, splat, store, with_lane
 
 FREQUENCY_BITS = 12  # in a cell of the table
@@ -88,12 +88,16 @@ def _pop_64(
     return at, row
 
 
-def _pop_16s(
-    stacks: Stacks, way: int, usual: Usual, packed: Span[U8], at: int, data: Out[U8], row: int
+def _pop_few(
+    given: Stacks, way: int, usual: Usual, packed: Span[U8], at: int, data: Out[U8], row: int, lanes: int
 ) -> tuple[int, int]:
-    lanes = len(stacks.states)
+    """With few lanes each step waits for the last, so the states are kept in registers. SKEWED data needs few lookups."""
+    stacks = Stacks(stack(I32, MOST_LANES)[:lanes], given.precision, given.table, given.row_for)
+    for vector in unrolled(lanes >> 4):
+        store(stacks.states, 16 * vector, load(I32x16, given.states, 16 * vector))
     while row + lanes <= len(data) and at >= 2 * lanes:
-        for lane in range(lanes - 16, -1, -16):
+        for vector in unrolled(lanes >> 4):
+            lane = lanes - 16 - 16 * vector
             state, cell = load(I32x16, stacks.states, lane), splat(I32x16, 0)
             if way != SKEWED or mask_bits(_unusual(usual, state, stacks.precision) < 0):
                 previous = load(I32x16, data, row + lane - lanes) if way > 0 else cell
@@ -101,6 +105,8 @@ def _pop_16s(
             some, _, at = _pop_vector(stacks, way, usual, lane, cell, packed, at)
             store(data, row + lane, some)
         row += lanes
+    for vector in unrolled(lanes >> 4):
+        store(given.states, 16 * vector, load(I32x16, stacks.states, 16 * vector))
     return at, row
 
 
@@ -111,11 +117,14 @@ def pop_vectors(
 
     keys is room for 64, which must not be on the stack: from there the compiler would move them into vectors.
     """
-    if at + 32 > len(packed) or len(stacks.states) < 16:
-        return at, row
-    if len(stacks.states) == MOST_LANES:
+    lanes = len(stacks.states) if at + 32 <= len(packed) else 0
+    if lanes == MOST_LANES and way == SKEWED:
+        return _pop_few(stacks, way, usual, packed, at, data, row, MOST_LANES)
+    if lanes == MOST_LANES:
         return _pop_64(stacks, way, usual, packed, at, data, row, keys)
-    return _pop_16s(stacks, way, usual, packed, at, data, row)
+    if lanes == 32:
+        return _pop_few(stacks, way, usual, packed, at, data, row, 32)
+    return _pop_few(stacks, way, usual, packed, at, data, row, 16) if lanes == 16 else (at, row)
 
 
 @outlined

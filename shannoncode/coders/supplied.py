@@ -15,7 +15,7 @@ from shannoncode.jit.scalars import I64, U8, U32
 from shannoncode.jit.spans import Out, Span, stack
 from shannoncode.models import backoff
 from shannoncode.models.backoff import row_after, rows_in, share_at, symbol_at
-from shannoncode.models.frequencies import WIDE_HALF, index_quantiles, owner_of, share_out
+from shannoncode.models.frequencies import WIDE_HALF, WIDE_START, index_quantiles, owner_of, share_out
 from shannoncode.models.shares import PRECISION, put_share
 from shannoncode.models.trained import ByteModel
 from shannoncode.sources.histogram import count_bytes
@@ -29,7 +29,7 @@ _LEAD = 8  # the decoder may read this far before its payload
 def _share_plainly(weights: Span[U32], row: Out[I64], block: Span[U8], shares: Out[I64]) -> None:
     share_out(weights, row, PRECISION, WIDE_HALF)
     for at in range(len(block)):
-        put_share(shares, at, row[block[at]] & 0xFFFFFFFF, row[block[at]] >> WIDE_HALF)
+        put_share(shares, at, row[block[at]] & WIDE_START, row[block[at]] >> WIDE_HALF)
 
 
 @kernel

@@ -12,6 +12,7 @@ from shannoncode.coders.bits import SLACK, whole_bytes
 from shannoncode.coders.rows import get_row, put_row
 from shannoncode.errors import CorruptDataError
 from shannoncode.jit.kernel import kernel, outlined
+from shannoncode.jit.memory import scratch
 from shannoncode.jit.scalars import U8, U32
 from shannoncode.jit.spans import Out, Span, copy, fill, stack
 from shannoncode.models.contexts import (
@@ -30,6 +31,7 @@ from shannoncode.models.contexts import (
 )
 from shannoncode.models.frequencies import distinct, estimated_bits, row_of, sum_of
 from shannoncode.sources.histogram import count_bytes, count_into, tallies
+from shannoncode.sources.sampling import SPACING, WORTH_SAMPLING, estimate_into
 
 if TYPE_CHECKING:
     from shannoncode.models.trained import ByteModel
@@ -57,23 +59,24 @@ def _store(tables: Tables, rows: int, fineness: int, out: Out[U8], bits: int, po
     return end
 
 
-def _store_order_0(tables: Tables, out: Out[U8]) -> int:
-    """Half steps of the root keep the payload within a few bytes of n·H."""
-    out[0] = 0
-    return _store(tables, 1, 4, out, 0, 8)
-
-
 @kernel
-def _fit_order_0(block: Span[U8], out: Out[U8], work: Out[U32], cells: Out[U32]) -> int:
-    tables = carve(work)
-    fill(tables.counts, 0)
-    count_into(block, tables.counts, cells)
-    return _store_order_0(tables, out)
+def _fit_order_0(block: Span[U8], part: int, out: Out[U8], work: Out[U32], cells: Out[U32], sample: Out[U8]) -> int:
+    """Half steps of the root keep the payload within a few bytes of n·H."""
+    tables, rows = carve(work), 0
+    for start in range(0, len(block), part):
+        data, counts, rows = block[start : start + part], row_of(tables.counts, rows), rows + 1
+        fill(counts, 0)
+        if len(sample) and len(data) >= WORTH_SAMPLING:
+            estimate_into(data, counts, cells, sample)
+        else:
+            count_into(data, counts, cells)
+    out[0] = 0
+    return _store(tables, rows, 4, out, 0, 8)
 
 
 @kernel
 def _fit_contexts(block: Span[U8], out: Out[U8], work: Out[U32], order: int) -> int:
-    """Fall back to a lower order where the higher one would not pay for its tables."""
+    """Order 2 falls back to 1 where it would not pay for its tables. Give 0 if order 1 would not either."""
     tables, plain = carve(work), stack(U32, 256)
     count_order_1(block, tables.counts)
     fill(plain, 0)
@@ -87,16 +90,12 @@ def _fit_contexts(block: Span[U8], out: Out[U8], work: Out[U32], order: int) -> 
             tables.weights[context] = tables.row_for[context] >= 256
         out[0], writer = 2, put_row(out, writer, tables.weights[:CONTEXTS])
     end = _store(tables, rows, 1, out, writer[0], writer[1])
-    if 8 * end + tables.facts[ESTIMATED_BITS] < 10 * distinct(plain) + estimated_bits(plain, plain):
-        return end
-    copy(tables.counts, plain)
-    return _store_order_0(tables, out)
+    return end if 8 * end + tables.facts[ESTIMATED_BITS] < 10 * distinct(plain) + estimated_bits(plain, plain) else 0
 
 
 @kernel
-def _load(packed: Span[U8], work: Out[U32], order: int) -> int:
+def _load(packed: Span[U8], work: Out[U32], order: int, rows: int) -> int:
     tables, position = carve(work), 8
-    rows = 256 if order else 1
     if order == 2:
         position = get_row(packed, position, tables.row_for, 1)
         for context in range(CONTEXTS):
@@ -116,43 +115,52 @@ def _load(packed: Span[U8], work: Out[U32], order: int) -> int:
 
 
 @kernel
-def _adopt(weights: Span[U32], work: Out[U32], size: int) -> int:
+def _adopt(weights: Span[U32], work: Out[U32]) -> int:
     tables = carve(work)
     copy(tables.weights, weights)
-    copy(tables.counts, weights)
-    bits = estimated_bits(weights, weights) / sum_of(weights) * size
-    tables.facts[ROWS], tables.facts[ESTIMATED_BITS], tables.facts[TABLE_BYTES] = 1, int(bits), 0
+    tables.facts[ROWS], tables.facts[TABLE_BYTES] = 1, 0
     return 1
 
 
-def write(block: memoryview, out: memoryview, order: int, model: "ByteModel | None") -> tuple[memoryview, int]:
-    """Start a block. Give the workspace with its weights, and where the payload starts, or -1 if it cannot fit."""
+def write(block: memoryview, out: memoryview, order: int, part: int, roughly: bool) -> tuple[memoryview, int]:
+    """Start a block. Give the workspace with its weights, and where the payload starts, or -1 if it cannot fit.
+
+    part: at order 0, there is a row for every so many bytes.
+    roughly: the coder's precision is so low that the counts of a sample will do.
+    """
     work = workspace(order)
-    if model:
-        out[0] = 0
-        return work, _adopt(model.weights, work, len(block))
-    at = _fit_contexts(block, out, work, order) if order else _fit_order_0(block, out, work, tallies())
+    at = order and _fit_contexts(block, out, work, order)
+    if not at:
+        sample = scratch(part // SPACING) if roughly and len(block) >= WORTH_SAMPLING else bytearray()
+        at = _fit_order_0(block, part, out, work, tallies(), sample)
     return work, at if at <= len(out) - SLACK else -1
 
 
-def read(packed: memoryview, model: "ByteModel | None") -> tuple[memoryview, int]:
+def read(packed: memoryview, parts: int) -> tuple[memoryview, int]:
     """The inverse of write."""
-    order = packed[0] & ORDER_MASK if packed else ORDER_MASK
-    if order <= (0 if model else MOST_ORDER):
+    if packed and (order := packed[0] & ORDER_MASK) <= MOST_ORDER:
         work = workspace(order)
-        at = _adopt(model.weights, work, 0) if model else _load(packed, work, order)
-        if at >= 0:
+        if (at := _load(packed, work, order, 256 if order else parts)) >= 0:
             return work, at
     raise CorruptDataError("its table is not valid")
 
 
-def account(block: memoryview, order: int, model: "ByteModel | None", half: int) -> Account:
-    """For the block that this thread has just encoded, with shares of 2 * half bits."""
+def adopt(model: "ByteModel") -> tuple[memoryview, int]:
+    """In place of both, under a supplied Q of order 0: nothing is stored."""
+    work = workspace(0)
+    return work, _adopt(model.weights, work)
+
+
+def account(block: memoryview, out: memoryview, order: int, part: int, half: int) -> Account:
+    """For the block that this thread has just encoded into out, whose shares are frequency << half | start."""
     import numpy as np
 
     facts, _, counts, _, shares, _ = map(np.asarray, carve(np.frombuffer(workspace(order), np.uint32)))
     cells = 256 * int(facts[ROWS])
-    counts = np.array([count_bytes(block)]) if model else counts[:cells].reshape(-1, 256)
-    frequencies = shares.view(f"u{half // 4}")[:cells].reshape(-1, 256) >> half
-    ideal = model.bits(block) if model else ideal_bits(counts, counts)
-    return Account(int(facts[TABLE_BYTES]), 1 + int(facts[FRAMING_BYTES]), ideal, ideal_bits(counts, frequencies))
+    if out[0] & ORDER_MASK:
+        counts = counts[:cells].reshape(-1, 256)
+    else:
+        counts = np.array([count_bytes(block[start : start + part]) for start in range(0, len(block), part)])
+    frequencies = shares.view(np.uint64 if half > 16 else np.uint32)[:cells].reshape(-1, 256) >> half
+    framing = 1 + int(facts[FRAMING_BYTES])
+    return Account(int(facts[TABLE_BYTES]), framing, ideal_bits(counts, counts), ideal_bits(counts, frequencies))

@@ -11,8 +11,8 @@ from xxhash import xxh3_128
 from shannoncode.container.decoding import Decoder, Scanner, opened
 from shannoncode.container.encoding import Write, encode_stream
 from shannoncode.container.methods import MIB, Settings
-from shannoncode.container.output import is_stream, new_file, refuse_to_overwrite, status_of
 from shannoncode.errors import ArgumentError, ShannonError
+from shannoncode.output import is_stream, new_file, refuse_to_overwrite, status_of
 from shannoncode.sources.streams import chunks
 
 SUFFIX = ".shz"

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from shannoncode.models.trained import ByteModel
 
 MIB = 1 << 20
+MODEL_BLOCK = MIB  # the same for every method, as a supplied model starts each block with no context
 
 
 class Method(NamedTuple):
@@ -30,8 +31,8 @@ STORED = Method("stored", 0, (), 32 * MIB)
 METHODS = {
     method.name: method
     for method in (
-        Method("huffman", 1, (MIB,), 16 * MIB),
-        Method("ans", 2, (MIB, MIB, 4 * MIB), 16 * MIB),
+        Method("huffman", 1, (2 * MIB,), 16 * MIB),
+        Method("ans", 2, (2 * MIB, MIB, 4 * MIB), 16 * MIB),
         Method("arithmetic", 3, (MIB, MIB, 4 * MIB), 16 * MIB),
         Method("bwt", 4, (16 * MIB,), 16 * MIB, adaptive=True),
         Method("mix", 5, (32 * MIB,), 32 * MIB, adaptive=True),
@@ -41,7 +42,7 @@ BY_NUMBER = {method.number: method for method in (STORED, *METHODS.values())}
 
 # For each level: the method, its order and its block size.
 LEVELS = {
-    1: ("ans", 0, MIB),
+    1: ("ans", 0, 2 * MIB),
     2: ("ans", 1, MIB),
     3: ("ans", 2, 4 * MIB),
     4: ("bwt", 0, MIB),
@@ -117,4 +118,4 @@ def choose(method: str | None = None, order: int = 0, model: object = None, leve
     if ready and not takes(chosen, ready):
         able = " or ".join(name for name, other in METHODS.items() if takes(other, ready))
         raise ArgumentError(f"{method} cannot code under this model. Use the method {able}.")
-    return Settings(chosen, order, ready, block_size or chosen.block_sizes[order])
+    return Settings(chosen, order, ready, MODEL_BLOCK if ready else block_size or chosen.block_sizes[order])

@@ -11,8 +11,8 @@ from shannoncode.container import converting, oneshot
 from shannoncode.container.converting import Conversion
 from shannoncode.container.decoding import Decoder
 from shannoncode.container.methods import Settings, choose
-from shannoncode.container.output import Path
 from shannoncode.errors import ArgumentError
+from shannoncode.output import Path
 from shannoncode.sources.streams import is_path
 
 

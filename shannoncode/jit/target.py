@@ -35,8 +35,10 @@ class Target(NamedTuple):
         return f"+{feature}" in self.features or (feature == "neon" and self.triple.startswith(("aarch64", "arm64")))
 
     def machine(self) -> Any:
+        # Testing before each division whether 32 bits would do costs more than it saves.
+        features = [*self.features, "-idivq-to-divl"] if self.triple.startswith("x86") else self.features
         return llvm.Target.from_triple(self.triple).create_target_machine(
-            cpu=self.cpu, features=",".join(self.features), opt=3, reloc="pic", codemodel="small", jit=True
+            cpu=self.cpu, features=",".join(features), opt=3, reloc="pic", codemodel="small", jit=True
         )
 
 

@@ -1,7 +1,7 @@
 """A block's own counts, in one row for each context.
 
 A context is the two bytes before, as `previous << 8 | the one before that`, with zeros before the block.
-Order 0 has one row, and order 1 a row for each previous byte. Order 2 adds a row for each pair that predicts
+Order 0 has a row for the block, or for each part of it, and order 1 a row for each previous byte. Order 2 adds a row for each pair that predicts
 better by more than its row costs to store; the other pairs share their order-1 row.
 """
 
@@ -15,8 +15,9 @@ from shannoncode.models.frequencies import distinct, estimated_bits, row_of
 
 CONTEXTS = 1 << 16
 MOST_ORDER, MOST_ROWS = 2, 1536
+MOST_PARTS = 16  # rows at order 0
 OWNER_CELLS = 1024  # of Tables.owners, for each row
-_FIXED_CELLS = 256 + CONTEXTS + 16 * OWNER_CELLS
+_FIXED_CELLS = 256 + CONTEXTS + 32 * OWNER_CELLS  # a row of order 0 may have 2**15 owners
 _ROW_CELLS = 256 + 256 + 512 + OWNER_CELLS
 
 # Tables.facts
@@ -33,7 +34,7 @@ class Tables(NamedTuple):
 
 
 def workspace(order: int) -> memoryview:
-    return scratch(4 * (_FIXED_CELLS + (MOST_ROWS if order else 1) * _ROW_CELLS), "tables")
+    return scratch(4 * (_FIXED_CELLS + (MOST_ROWS if order else MOST_PARTS) * _ROW_CELLS), "tables")
 
 
 def carve(work: Any) -> Tables:

@@ -1,7 +1,7 @@
 """A static model of bytes as a coder needs it: each byte's share of the 2**precision quantiles.
 
 A row of 256 weights becomes a row of shares, each packed as frequency << half | start, for half = 16 in
-32-bit cells and 32 in 64-bit ones. Only integers are involved, so every CPU derives the same shares.
+32-bit cells and 31 in 64-bit ones. Only integers are involved, so every CPU derives the same shares.
 """
 
 from typing import Any
@@ -14,7 +14,8 @@ from shannoncode.jit.vectors import Lanes, Vector, convert, load, mask_bits, rei
 U8x32, U32x16, U32x32 = Lanes(U8, 32), Lanes(U32, 16), Lanes(U32, 32)
 I64x16, F32x16 = Lanes(I64, 16), Lanes(F32, 16)
 
-WIDE_HALF = 32
+WIDE_HALF = 31
+WIDE_START = (1 << WIDE_HALF) - 1
 
 
 def row_of(rows: Any, row: int) -> Any:
@@ -78,7 +79,7 @@ def index_quantiles(weights: Span[U32], shares: Span[I64], index: Out[U8], shift
         bytes_left = present(weights, first) | (first == 0)
         while bytes_left:
             byte, bytes_left = first + trailing_zeros(bytes_left), bytes_left & (bytes_left - 1)
-            start = shares[byte] & 0xFFFFFFFF
+            start = shares[byte] & WIDE_START
             at, end = -(-start >> shift), start + (shares[byte] >> WIDE_HALF)
             store(index, at, splat(U8x32, byte))
             while (at + 32) << shift < end:
@@ -88,9 +89,9 @@ def index_quantiles(weights: Span[U32], shares: Span[I64], index: Out[U8], shift
 
 def owner_of(shares: Span[I64], byte: int, quantile: int) -> tuple[int, int, int]:
     """The byte whose share holds the quantile, searched from where the index points; its start and frequency."""
-    while rarely(quantile - (shares[byte] & 0xFFFFFFFF) >= shares[byte] >> WIDE_HALF):
+    while rarely(quantile - (shares[byte] & WIDE_START) >= shares[byte] >> WIDE_HALF):
         byte += 1
-    return byte, shares[byte] & 0xFFFFFFFF, shares[byte] >> WIDE_HALF
+    return byte, shares[byte] & WIDE_START, shares[byte] >> WIDE_HALF
 
 
 def _log2(x: Vector) -> Vector:

@@ -13,6 +13,7 @@ from xxhash import xxh3_64_digest
 from shannoncode.errors import ArgumentError, whole_number
 from shannoncode.jit.memory import zeros
 from shannoncode.models import backoff
+from shannoncode.output import new_file
 from shannoncode.sources.histogram import add_byte_counts, count_bytes
 from shannoncode.sources.streams import Source, chunks, name_of
 
@@ -95,8 +96,6 @@ class ByteModel:
 
     def save(self, path: str | os.PathLike[str], replace: bool = False) -> None:
         """Write a model file, atomically. An existing file is an error unless replace is set."""
-        from shannoncode.container.output import new_file
-
         with new_file(path, replace) as file:
             file.write(self.to_bytes())
 

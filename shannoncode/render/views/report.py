@@ -123,7 +123,7 @@ def _ledgers(names: Sequence[str], ledgers: Sequence[Ledger]) -> list[Part]:
 @view.register
 def _(report: Report) -> list[Part]:
     parts: list[Part] = [
-        Heading(f"{report.path}: {report.symbols:,} bytes, {report.distinct} distinct"),
+        Heading(f"{report.path}: {report.symbols:,} byte{'s' * (report.symbols != 1)}, {report.distinct} distinct"),
         *_bounds(report),
     ]
     if report.methods:
