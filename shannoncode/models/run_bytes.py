@@ -147,7 +147,7 @@ def count(tallies: Out[U16], previous: int, level: int, byte: int) -> None:
     _count_nibble(tallies, 1 + (previous >> 4), previous & 15, level)
     after = _AFTER + _GROUP * previous
     _fade(tallies, after, 2048, _only(byte >> 4) & 2048)
-    _fade(tallies, after + 16 + (byte & 240), 3072, _only(byte & 15) & 2048)
+    _fade(tallies, after + 16 + (byte & 240), 2048, _only(byte & 15) & 2048)
 
 
 def _partial_totals(experts: Experts) -> Vector:
@@ -179,6 +179,6 @@ def judge(trust: Trust, high: Experts, low: Experts, byte: int, room: Out[U16]) 
     slope = convert((_fractions(hits, _FLOOR) - _fractions(totals, 16 * _FLOOR)) * 32768.0, I32)
     passing, lasting = trust
     return (
-        passing - (passing >> 6) + (slope + shuffle(slope, slope, _SWAP_4)) * 160,
-        lasting - (lasting >> 13) + slope * 40,
+        passing - (passing >> 5) + (slope + shuffle(slope, slope, _SWAP_4)) * 160,
+        lasting - (lasting >> 13) + slope * 48,
     )

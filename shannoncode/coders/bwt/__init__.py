@@ -64,7 +64,7 @@ def _encode(block: memoryview, out: memoryview, number: int, bits: memoryview | 
     if number != NO_FILTER:
         apply_filter(text[:size], number, 1, copies, copied)
     counts = count_bytes(text[:size])
-    if copied < size >> 6 and is_noise(text[:size], counts, words):
+    if copied < size >> 7 and is_noise(text[:size], counts, words):
         return -1, 0
     marks, column, spare, samples = _buffers(size, "marks", "names", "spare", "samples")
     transform(text, size, counts, marks, column, words, spare, samples)

@@ -57,21 +57,19 @@ def _place(sweep: _Sweep, at: int, rising: bool) -> None:
     sweep.queues[where(rising | goes_on, sweep.firsts[byte + 1] - 1, row) - queued] = at
 
 
-def _extend(sweep: _Sweep, suffixes: Span[U32], start: int, stop: int, rising: bool) -> None:
-    """Place the suffix one byte longer than each of suffixes[start:stop], from the last to the first."""
-    for index in range(stop - 1, start - 1, -1):
-        prefetch(sweep.text, suffixes[max(index - _AHEAD, 0)] - 1)
-        if not rarely(suffixes[index] == 0):
-            _place(sweep, suffixes[index] - 1, rising)
+def _extend(sweep: _Sweep, suffixes: Span[U32], index: int, rising: bool) -> None:
+    """Place the suffix that is one byte longer than suffixes[index]. Callers go down through the indexes."""
+    prefetch(sweep.text, suffixes[max(index - _AHEAD, 0)] - 1)
+    if not rarely(suffixes[index] == 0):
+        _place(sweep, suffixes[index] - 1, rising)
 
 
 def _drain(sweep: _Sweep, byte: int, rising: bool) -> None:
     """Extend a byte's queue, which may grow meanwhile."""
     done, end = 0, sweep.firsts[byte + 1]
     while done < sweep.cursors[byte] >> 32:
-        queued = sweep.cursors[byte] >> 32
-        _extend(sweep, sweep.queues, end - queued, end - done, rising)
-        done = queued
+        done += 1
+        _extend(sweep, sweep.queues, end - done, rising)
 
 
 def _induce(
@@ -87,23 +85,15 @@ def _induce(
     left = len(valleys)
     for byte in range(256):
         _drain(sweep, byte, False)
-        larger = _count_larger(text, valleys[:left], byte)
-        _extend(sweep, valleys, larger, left, False)
-        left = larger
+        while left > 0 and text[valleys[left - 1]] == byte:
+            left -= 1
+            _extend(sweep, valleys, left, False)
     for byte in range(256):
         waiting[byte], cursors[byte] = (cursors[byte] & _ROW) - (cursors[byte] >> 32), firsts[byte + 1]
     for byte in range(255, -1, -1):
         _drain(sweep, byte, True)
-        _extend(sweep, queues, firsts[byte], waiting[byte], True)
-
-
-def _count_larger(text: Span[U8], valleys: Span[U32], byte: int) -> int:
-    """How many valleys start with a larger byte."""
-    low, high = 0, len(valleys)
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if text[valleys[middle]] > byte else (low, middle)
-    return low
+        for index in range(waiting[byte] - 1, firsts[byte] - 1, -1):
+            _extend(sweep, queues, index, True)
 
 
 @kernel

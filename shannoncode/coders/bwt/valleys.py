@@ -13,6 +13,7 @@ from shannoncode.jit.scalars import (
     U32,
     bit_length,
     count_ones,
+    rarely,
     reverse_bits,
     shift_right,
     swap_bytes,
@@ -66,17 +67,32 @@ def list_valleys(marks: Span[U8], size: int, starts: Out[U32]) -> None:
         count += found
 
 
+def _same_bytes(text: Span[U8], first: int, second: int, length: int) -> bool:
+    for at in range(0, length, 32):
+        differing = mask_bits(load(_BYTES, text, first + at) != load(_BYTES, text, second + at))
+        if differing:
+            return at + trailing_zeros(differing) >= length
+    return True
+
+
 def _gather_hills(text: Span[U8], names: Out[U32], count: int, hills: Out[I64], cache: Out[I64]) -> int:
-    """Replace each valley's start with that of an equal hill, and list those. A few may be listed twice."""
+    """Replace each valley's start with that of an equal hill, and list those. Some may be listed twice.
+
+    The cache pairs a key with a hill's length and start. A hill of up to 8 bytes is its own key.
+    """
     bits = min(max(bit_length(count) - 2, 1), _CACHE_BITS)
     fill(cache[: 2 << bits], 0)
     listed = 0
     for index in range(count - 1):
         start = names[index]
         length = names[index + 1] + 1 - start
-        key = read(text, start, I64) | ~shift_right(-1, 64 - 8 * min(length, 8))
+        key = read(text, start, I64) & shift_right(-1, 64 - 8 * min(length, 8))
+        if rarely(length > 8):
+            key = (key + length) * SPREAD + read(text, start + length - 8, I64)
         slot = 2 * shift_right(key * SPREAD, 64 - bits)
-        known = (cache[slot] == key) & (length <= 8) & (cache[slot + 1] >> ITEM_BITS == length)
+        known = (cache[slot] == key) & (cache[slot + 1] >> ITEM_BITS == length)
+        if rarely(length > 8) and known:
+            known = _same_bytes(text, start, cache[slot + 1] & ITEM, length)
         twin = where(known, cache[slot + 1] & ITEM, start)
         cache[slot], cache[slot + 1] = key, length << ITEM_BITS | twin
         names[index], hills[listed] = twin, start
