@@ -38,7 +38,7 @@ class _Lanes(NamedTuple):
     """Five cells for each lane: its coder's three, its context, and where its stretch starts."""
 
     cells: Out[I64]
-    count: int
+    many: int
 
 
 def _lane_count(size: int) -> int:
@@ -85,13 +85,13 @@ def _in_step(
     code: Any, tables: Tables, order: int, lanes: _Lanes, size: int, source: Span[U8], target: Out[U8]
 ) -> None:
     """A byte of each lane in turn, so that the CPU need not wait for any."""
-    steps = size // lanes.count
-    fast = steps if order == 0 and lanes.count == MOST_LANES else 0
+    steps = size // lanes.many
+    fast = steps if order == 0 and lanes.many == MOST_LANES else 0
     for step in range(fast):
         for lane in unrolled(MOST_LANES):
             code(tables, 0, lanes.cells, 5 * lane, source, step, target)
     for step in range(fast, steps + 1):
-        for lane in range(lanes.count if step < steps else size % lanes.count):
+        for lane in range(lanes.many if step < steps else size % lanes.many):
             code(tables, order, lanes.cells, 5 * lane, source, step, target)
 
 

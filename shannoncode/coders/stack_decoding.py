@@ -91,7 +91,7 @@ def _pop_64(
 def _pop_few(
     given: Stacks, way: int, usual: Usual, packed: Span[U8], at: int, data: Out[U8], row: int, lanes: int
 ) -> tuple[int, int]:
-    """With few lanes each step waits for the last, so the states are kept in registers. SKEWED data needs few lookups."""
+    """With few lanes each step waits for the last, so the states stay in registers. SKEWED data skips lookups."""
     stacks = Stacks(stack(I32, MOST_LANES)[:lanes], given.precision, given.table, given.row_for)
     for vector in unrolled(lanes >> 4):
         store(stacks.states, 16 * vector, load(I32x16, given.states, 16 * vector))

@@ -161,6 +161,6 @@ def account(block: memoryview, out: memoryview, order: int, part: int, half: int
         counts = counts[:cells].reshape(-1, 256)
     else:
         counts = np.array([count_bytes(block[start : start + part]) for start in range(0, len(block), part)])
-    frequencies = shares.view(np.uint64 if half > 16 else np.uint32)[:cells].reshape(-1, 256) >> half
+    frequencies = (shares.view(np.int64) if half > 16 else shares)[:cells].reshape(-1, 256) >> half
     framing = 1 + int(facts[FRAMING_BYTES])
     return Account(int(facts[TABLE_BYTES]), framing, ideal_bits(counts, counts), ideal_bits(counts, frequencies))

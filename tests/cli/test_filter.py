@@ -1,0 +1,174 @@
+"""`shz`, and through it what `compress` and `decompress` share."""
+
+import os
+import shutil
+import stat
+import subprocess
+import sys
+
+import pytest
+
+import shannoncode as sc
+from shannoncode.container import converting
+from shannoncode.container.methods import LEVELS, choose
+from shannoncode.output import new_file
+from tests.samples import ENGLISH, prose, run
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and terminals")
+SHZ = [sys.executable, "-c", "from shannoncode.cli.shz import main; main()"]
+
+
+@pytest.fixture
+def notes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes").write_bytes(ENGLISH)
+    return tmp_path / "notes"
+
+
+def failure(result):
+    assert result.returncode == 1
+    (line,) = result.stderr.decode().splitlines()
+    return line
+
+
+@posix
+def test_a_round_trip_keeps_the_source_its_mode_and_its_time(notes):
+    notes.chmod(0o640)
+    os.utime(notes, ns=(0, 1_234_567_890_123_456_789))
+    assert run("shz", "notes").stderr == b""
+    assert notes.with_suffix(".shz").read_bytes() == sc.compress(ENGLISH)
+    assert "already exists" in failure(run("shz", "-d", "notes.shz"))
+    notes.unlink()
+    assert run("shz", "-d", "--rm", "notes.shz").returncode == 0
+    assert os.listdir() == ["notes"]
+    status = notes.stat()
+    assert (notes.read_bytes(), stat.S_IMODE(status.st_mode), status.st_mtime_ns) == (
+        ENGLISH,
+        0o640,
+        1_234_567_890_123_456_789,
+    )
+
+
+def test_the_levels_are_a_ladder():
+    data = prose(200_000)
+    sizes = [len(sc.compress(data, level=level)) for level in LEVELS]
+    assert sizes == sorted(sizes, reverse=True)
+    for flag, level in (("--fast", 1), ("-3", 3), ("--best", 9)):
+        assert run("shz", flag, input=data).stdout == sc.compress(data, level=level)
+
+
+def test_a_bad_file_does_not_stop_the_rest(notes):
+    os.mkdir("folder")
+    result = run("shz", "-1", "missing\x1b[31m", "folder", "notes")
+    assert result.returncode == 1
+    assert [line.split(": ")[1] for line in result.stderr.decode().splitlines()] == [r"missing\x1b[31m", "folder"]
+    assert run("shz", "-tv", "notes.shz").stderr.strip() == b"notes.shz: OK"
+    assert b"12,000" in run("shz", "-l", "notes.shz").stdout
+
+
+def test_damage_leaves_no_output_and_keeps_the_source(notes):
+    notes.with_name("cut.shz").write_bytes(sc.compress(ENGLISH, "ans")[:-1])
+    for words in (["-d", "--rm"], ["-t"], ["-l"]):
+        assert failure(run("shz", *words, "cut.shz")) == "Error: cut.shz: the compressed data is cut short."
+    assert sorted(os.listdir()) == ["cut.shz", "notes"]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [(["--nonsense"], "No such option"), (["-d", "notes"], "does not end in"), (["-o", "x", "notes", "b"], "2 inputs")],
+)
+def test_misuse_is_one_line(notes, words, cause):
+    assert cause in failure(run("shz", *words))
+
+
+@posix
+def test_the_output_is_never_an_input(notes):
+    os.link("notes", "hard")
+    os.symlink("notes", "soft")
+    for name in ("notes", "./notes", "hard", "soft"):
+        assert "same file" in failure(run("shz", "-1f", "--rm", "notes", "-o", name))
+    with notes.open("ab") as file:
+        assert "same file" in failure(run("shz", "-1c", "notes", stdout=file, stderr=subprocess.PIPE))
+    assert notes.read_bytes() == ENGLISH
+
+
+@posix
+def test_a_source_goes_only_in_exchange_for_a_file(notes):
+    for words in (["-c"], ["-o", os.devnull], ["-k"]):
+        assert run("shz", "-1", "--rm", *words, "notes").returncode == 0
+        assert notes.exists()
+    assert stat.S_ISCHR(os.stat(os.devnull).st_mode)
+
+
+def test_a_source_stays_if_the_output_does_not_decode_to_it(notes):
+    wrong = converting.compression(choose("ans"), 1)._replace(run=lambda _, write: write(sc.compress(b"other")))
+    with pytest.raises(sc.ShannonError, match="does not match"):
+        converting.to_file(wrong, "notes", "notes.shz", False, True, [])
+    assert os.listdir() == ["notes"]
+
+
+@posix
+@pytest.mark.parametrize("nameless", [True, False])
+def test_output_from_a_private_source_is_private_while_it_is_written(notes, monkeypatch, nameless):
+    if not nameless:
+        monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+    notes.chmod(0o600)
+    for name, like in (("copy", notes), ("page", None)):
+        with new_file(name, sources=[notes], like=like) as file:
+            assert os.fstat(file.fileno()).st_mode & 0o077 == 0
+            assert not os.path.exists(name)
+    assert sorted(os.listdir()) == ["copy", "notes", "page"]
+
+
+def test_a_name_that_is_taken_meanwhile_is_not_replaced(notes):
+    with pytest.raises(sc.ArgumentError, match="already exists"), new_file("late"):
+        notes.rename("late")
+    assert notes.with_name("late").read_bytes() == ENGLISH
+
+
+@posix
+def test_compressed_data_stays_off_a_terminal(notes):
+    leader, follower = os.openpty()
+    assert "terminal" in failure(run("shz", "-c", "notes", stdout=follower, stderr=subprocess.PIPE))
+    assert "terminal" in failure(run("shz", "-d", stdin=follower))
+    os.close(leader)
+    os.close(follower)
+
+
+@posix
+def test_long_work_shows_a_bar_on_a_terminal():
+    leader, follower = os.openpty()
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "env": os.environ | {"TERM": "xterm"}}
+    with subprocess.Popen([*SHZ, "-1"], stderr=follower, **options):
+        os.close(follower)
+        shown = b""
+        while "━".encode() not in shown:
+            shown += os.read(leader, 4096)
+    os.close(leader)
+    assert "━".encode() in shown
+
+
+def test_a_closed_pipe_ends_quietly(notes):
+    notes.write_bytes(sc.compress(prose(3_000_000), "ans"))
+    with subprocess.Popen([*SHZ, "-dc", "notes"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.read(5) == prose(3_000_000)[:5]
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("tar"), reason="needs GNU tar")
+@pytest.mark.parametrize("flags", ["", " -9"])
+def test_tar_creates_and_extracts(notes, flags):
+    program = f"{sys.executable} -c '{SHZ[2]}'{flags}"
+    subprocess.run(["tar", "-I", program, "-cf", "a.tar.shz", "notes"], check=True)
+    notes.unlink()
+    subprocess.run(["tar", "-I", program, "-xf", "a.tar.shz"], check=True)
+    assert notes.read_bytes() == ENGLISH
+
+
+def test_a_trained_model_goes_through_the_commands(notes):
+    identity = run("shannoncode", "train", "notes", "--order", 2, "-o", "q.shm").stdout.split()[3].strip(b",")
+    blob = run("shannoncode", "compress", "--model", "q.shm", input=ENGLISH[:300]).stdout
+    assert run("shannoncode", "decompress", "--model", "q.shm", input=blob).stdout == ENGLISH[:300]
+    assert identity.decode() in failure(run("shannoncode", "decompress", input=blob))
+    assert identity in run("shannoncode", "inspect", "-", input=blob).stdout
