@@ -20,11 +20,12 @@ from shannoncode.analysis import measure
 from shannoncode.cli import shannoncode
 from shannoncode.coders.progress import listener
 from shannoncode.container import oneshot
+from shannoncode.container.methods import MIB, choose
 from shannoncode.integrations.dask import cluster
 
-MIB = 1 << 20
+BLOCK = choose("ans").block_size
 RANDOM = np.random.default_rng(8)
-# The incompressible block in the middle is stored as it is.
+# The incompressible middle makes some methods store a block as it is.
 DATA = RANDOM.poisson(9, 3 * MIB).astype("u1").tobytes() + RANDOM.bytes(MIB) + b"the end" * (MIB // 2)
 WORDS = ["엔트로피", "Entropy", "e\u0301", "bit", " ", " ", "\n", "\r\n", "\n\ufeff", "\n\n"]
 TEXT = "".join(RANDOM.choice(WORDS, 8000))
@@ -95,7 +96,7 @@ def test_frames_equal_the_local_ones(client, options):
     assert sc.decompress(blob, options.get("model"), client=client) == DATA
 
 
-@pytest.mark.parametrize("size", [0, 1, MIB, 2 * MIB, 2 * MIB + 1])
+@pytest.mark.parametrize("size", [0, 1, BLOCK, 2 * BLOCK, 2 * BLOCK + 1])
 def test_sizes_at_the_edges_of_blocks(client, size):
     blob = sc.compress(DATA[:size], "ans", client=client)
     assert blob == sc.compress(DATA[:size], "ans")
@@ -233,15 +234,23 @@ def test_commands(client):
     assert output(*entropy, *there) == output(*entropy)
 
 
-def test_an_unreachable_scheduler_and_standard_input(monkeypatch):
+def test_addresses_where_no_scheduler_answers(client, monkeypatch):
+    def complaint(address, source="data"):
+        error = CliRunner().invoke(shannoncode, ["compress", source, "--scheduler", address]).exception
+        assert isinstance(error, sc.ArgumentError)
+        return str(error)
+
+    assert "a worker does" in complaint(min(client.nthreads()))
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
-        for source, cause in [("data", "no Dask scheduler answers"), ("-", "standard input")]:
-            error = CliRunner().invoke(shannoncode, ["compress", source, "--scheduler", address]).exception
-            assert isinstance(error, sc.ArgumentError)
-            assert cause in str(error)
+    with socket.socket() as own:
+        own.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{own.getsockname()[1]}"
+        assert "no Dask scheduler answers" in complaint(address)
+        assert "no Dask scheduler answers" in complaint(address + "x")
+        assert "standard input" in complaint(address, "-")
+        own.listen()  # now it is open, and silent
+        assert "no Dask scheduler answers" in complaint(address)
+    assert "empty" in complaint("")
     assert os.listdir() == ["data"]
 
 
@@ -257,11 +266,17 @@ def test_a_cluster_without_workers(monkeypatch):
 
 
 def test_a_worker_lost_mid_run(client):
-    before = set(client.run(os.getpid).values())
+    processes, killed = client.run(os.getpid), []
 
-    def kill():
-        os.kill(min(before), getattr(signal, "SIGKILL", signal.SIGTERM))
+    def kill_the_busiest():
+        held, running = client.has_what(), client.processing()
+        worker = max(processes, key=lambda address: len(held[address]) + len(running[address]))
+        assert held[worker] or running[worker]
+        os.kill(processes[worker], getattr(signal, "SIGKILL", signal.SIGTERM))
+        killed.append(worker)
 
-    assert after_the_first_block(kill, lambda: sc.compress("data", "ans", client=client)) == sc.compress(DATA, "ans")
+    Path("data").write_bytes(DATA * 4)
+    blob = after_the_first_block(kill_the_busiest, lambda: sc.compress("data", "ans", client=client))
+    assert blob == sc.compress(DATA * 4, "ans")
     client.wait_for_workers(2)
-    assert min(before) not in client.run(os.getpid).values()
+    assert killed[0] not in client.nthreads()

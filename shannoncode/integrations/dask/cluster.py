@@ -3,6 +3,7 @@
 A task is a pure function of its range, so Dask can repeat it when a worker is lost.
 """
 
+import asyncio
 import collections
 import contextlib
 import functools
@@ -75,16 +76,27 @@ def _verified(outcome: _Outcome, ranges: Ranges, start: int, end: int) -> Any:
     return outcome.result
 
 
+async def _identity(distributed: Any, address: str) -> Any:
+    security = distributed.Security().get_connection_args("client")
+    async with asyncio.timeout(CONNECT_SECONDS), distributed.rpc(address, connection_args=security) as server:
+        return await server.identity()
+
+
 def connect(address: str) -> Any:
-    """A client for the scheduler at an address."""
+    """A client for the scheduler at an address. It is asked first, for a Client waits forever on a silent port."""
     distributed = require("distributed", "dask")
+    if not address.rpartition("://")[2]:
+        raise ArgumentError("the scheduler's address is empty. Give one such as tcp://HOST:8786.")
+    cause = ""
     try:
-        if address:  # without one, Dask would start a cluster of its own
+        if asyncio.run(_identity(distributed, address))["type"] != "Worker":
             return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        cause = " (a worker does)"
+    except OSError:
+        pass
     except Exception as error:  # whatever answers at a wrong address can make Dask raise anything
-        cause = "no Dask scheduler answers" if isinstance(error, OSError) else f"Dask cannot connect ({_brief(error)})"
-        raise ArgumentError(f"{cause} at {address}. Check the address, such as tcp://HOST:8786.") from None
-    raise ArgumentError("the scheduler's address is empty. Give one such as tcp://HOST:8786.")
+        cause = f" ({_brief(error)})"
+    raise ArgumentError(f"no Dask scheduler answers at {address}{cause}. Check the address, such as tcp://HOST:8786.")
 
 
 def _brief(error: BaseException) -> str:
@@ -117,10 +129,13 @@ class Cluster:
         with self._explained():
             return sum(self._client.nthreads().values())
 
-    def range_size(self, total: int, multiple_of: int = 1) -> int:
-        """Small enough to keep every thread busy, and large enough to be worth a task."""
+    def range_size(self, total: int, multiple_of: int = 1, growth: int = 1) -> int:
+        """Small enough to keep every thread busy, and large enough to be worth a task.
+
+        growth says that a result may be so many times larger than usual, which makes the largest range smaller.
+        """
         share = total // (_TASKS_PER_THREAD * max(self._threads(), 1))
-        return max(min(max(share, SMALLEST_RANGE), LARGEST_RANGE) // multiple_of, 1) * multiple_of
+        return max(min(max(share, SMALLEST_RANGE), LARGEST_RANGE // growth) // multiple_of, 1) * multiple_of
 
     def _submit(self, ranges: Ranges, task: Task[T]) -> Any:
         call = functools.partial(_run, ranges.place.portable(task.start, task.end), *task, shannoncode.__version__)

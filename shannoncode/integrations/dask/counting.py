@@ -94,7 +94,8 @@ def tally(cluster: Cluster, source: Source, order: int, reading: Reading) -> Tal
     check_can_cut(reading, None)
     whole = Tally(b"", order, reading)
     whole.path = ranges.name
-    step = cluster.range_size(ranges.size, Symbols(b"", reading, None, in_bulk=False).width * reading.ngram)
+    symbol_bytes = Symbols(b"", reading, None, in_bulk=False).width * reading.ngram
+    step = cluster.range_size(ranges.size, symbol_bytes, growth=4 if order > 1 else 1)  # long grams seldom repeat
     cuts = _line_cuts(ranges, step) if reading.kind in TEXTS else range(step, ranges.size, step)
     tasks = (
         Task(start, end, functools.partial(_count_range, order, reading, start))

@@ -98,10 +98,10 @@ def _stored(name: str) -> Stored:
     size = os.stat(name).st_size
     if not os.path.isfile(name):
         raise unsplittable("a folder, a pipe or a device")
-    stored = Stored(os.path.realpath(name))
-    if not size and stored.read(0, 1):
-        raise unsplittable("a file that is not of the size it claims")
-    return stored
+    with open(name, "rb") as file:
+        if not size and file.read(1):
+            raise unsplittable("a file that is not of the size it claims")
+    return Stored(os.path.realpath(name))
 
 
 def _buffer(source: Source) -> memoryview:
