@@ -28,7 +28,7 @@ from shannoncode.sources.histogram import count_bytes
 _SLICE = 3 << 16  # bytes between reports of progress: about a tenth of a second
 _HAS_TREE, _REWRITES_CALLS = 8, 16  # beside the kind, in the first byte
 _STRIDED = RECORDS, SAMPLES
-_SMALLEST_WITH_TREE = 2048  # in a smaller block, a tree costs more to store than it saves
+_SMALLEST_WITH_TREE = 1 << 14  # in a smaller block, a tree costs more to store than it saves
 _CALLS_SHIFT = 12  # rewriting calls must gain a repeat every 4 kB
 
 

@@ -48,9 +48,9 @@ def bases():
     return np.random.default_rng(0).choice(np.frombuffer(b"ACGT", np.uint8), 40_000).tobytes()
 
 
-@pytest.mark.parametrize("size", [1, 2, 15, 16, 17, 511, 600, 2047, 2048, 5000])
+@pytest.mark.parametrize("size", [1, 2, 15, 16, 17, 511, 600, 5000, 16383, 16384])
 def test_small_blocks_round_trip(size):
-    for block in (ENGLISH[:size], bytes(size), b"\xff" * size, (b"\xe8\xff" * size)[:size]):
+    for block in ((2 * ENGLISH)[:size], bytes(size), b"\xff" * size, (b"\xe8\xff" * size)[:size]):
         assert decoded(encoded(block), size) == block
 
 
@@ -101,7 +101,7 @@ def test_what_the_buffers_held_before_makes_no_difference():
     assert decoded(damaged, len(ENGLISH), 0xFF) == decoded(damaged, len(ENGLISH)) != ENGLISH
 
 
-@pytest.mark.parametrize("make", [lambda: ENGLISH, records, lambda: bytes(5000) + b"a" + bytes(5000)])
+@pytest.mark.parametrize("make", [lambda: ENGLISH, records, lambda: bytes(9000) + b"a" + bytes(9000)])
 def test_the_account_explains_all_but_the_coders_last_bytes(make):
     block = make()
     out = memoryview(bytearray(len(block) + 64))

@@ -335,16 +335,17 @@ def test_each_kind_follows_the_specification(plan, monkeypatch):
     assert plain_decode(packed, len(block)) == block
 
 
-def test_trees_long_matches_and_calls_follow_the_specification():
+def test_trees_long_matches_and_calls_follow_the_specification(monkeypatch):
+    monkeypatch.setattr(mix, "_SMALLEST_WITH_TREE", 0)
     text = (CORPORA / "english.txt").read_bytes()[:700]
-    block = text + calls(20) + b"\xe8\xe8\0\0\1\0" + text[:600] + b"!" + text[601:] + bytes(2000) + b"end"
+    block = text + calls(30) + b"\xe8\xe8\0\0\1\0" + text[:600] + b"!" + text[601:] + bytes(2000) + b"end"
     packed = encoded(block)
     assert packed[0] & 24 == 24
     assert plain_decode(packed, len(block)) == block
 
 
 def test_a_lone_value_takes_no_decisions():
-    assert plain_decode(encoded(b"z" * 3000), 3000) == b"z" * 3000
+    assert plain_decode(encoded(b"z" * 16384), 16384) == b"z" * 16384
 
 
 def test_the_bytes_written_never_change():
