@@ -1,148 +1,21 @@
-"""A slow decoder that follows docs/format-messages.md and shares no code with the package."""
+"""Messages follow docs/format-messages.md: the slow decoder opens them, and their bytes are pinned."""
 
-import bisect
 import functools
-import itertools
-import math
 import os
 import struct
 import subprocess
 import sys
 from fractions import Fraction
 
-import mpmath
 import numpy as np
 import pytest
 import xxhash
 
 import shannoncode as sc
 from shannoncode.models import curves
+from tests.reference.messages import FAMILIES, decode, from_curve, from_logits, from_weights, table
 
 CODERS = ["arithmetic", "ans"]
-FAMILIES = {"Gaussian": (256, 2048, 11), "Laplace": (128, 4096, 60)}
-
-
-class Arithmetic:
-    def __init__(self, payload):
-        self.bits = itertools.chain("".join(f"{byte:08b}" for byte in payload), itertools.repeat("0"))
-        self.offset, self.width = self.read(55), 2**55 - 1
-
-    def read(self, count):
-        return int("".join(itertools.islice(self.bits, count)), 2)
-
-    def peek(self):
-        return (((self.offset + 1) << 31) - 1) // self.width
-
-    def take(self, start, frequency):
-        lower, upper = self.width * start >> 31, self.width * (start + frequency) >> 31
-        self.offset, self.width = self.offset - lower, upper - lower
-        while self.width < 2**47:
-            self.width, self.offset = self.width * 256, self.offset * 256 + self.read(8)
-
-
-class Stack:
-    def __init__(self, payload):
-        self.bytes, self.number = list(payload), 0
-        self.refill()
-
-    def refill(self):
-        while self.number < 2**55 and self.bytes:
-            self.number = self.number * 256 + self.bytes.pop()
-
-    def peek(self):
-        return self.number % 2**31
-
-    def take(self, start, frequency):
-        self.number = frequency * (self.number >> 31) + self.peek() - start
-        self.refill()
-
-
-def slow_decode(message, models):
-    assert message[0] >> 4 == 1
-    assert message[1:4] == xxhash.xxh3_64_digest(message[4:], seed=message[0])[:3]
-    end = next(at for at in range(10, 15) if message[at] < 128) + 1
-    assert sum((byte & 127) << 7 * at for at, byte in enumerate(message[10:end])) == 2 * len(models)
-    coder = (Arithmetic, Stack)[message[0] & 15](message[end:])
-    symbols = [model(coder) for model in models]
-    assert message[4:10] == xxhash.xxh3_64_digest(struct.pack(f"<{len(symbols)}q", *symbols))[:6]
-    return symbols
-
-
-def from_weights(weights, coder):
-    symbol, stride = 0, 1
-    while stride == 1 or symbol + stride < len(weights):
-        sums = [
-            functools.reduce(float.__add__, weights[symbol + digit * stride :: 16 * stride], 0.0) for digit in range(16)
-        ]
-        totals = sums
-        for half in (8, 4, 2, 1):
-            totals = [totals[at] + totals[at + half] for at in range(half)]
-        frequencies = [int(weight / totals[0] * (2**31 - 17) + 1) if weight > 0 else 0 for weight in sums]
-        starts = [0, *itertools.accumulate(frequencies)]
-        digit = bisect.bisect(starts, coder.peek()) - 1
-        coder.take(starts[digit], frequencies[digit])
-        symbol, stride = symbol + digit * stride, 16 * stride
-    return symbol
-
-
-def from_logits(logits, coder):
-    def weight(x):
-        n = round(x * 1.4426950408889634)
-        r, series = x - n * 0.6931471805599453, 1 / 5040
-        for factorial in (720, 120, 24, 6, 2, 1, 1):
-            series = 1 / factorial + r * series
-        return series * 2.0**n
-
-    top = max(logits)
-    return from_weights([0.0 if logit == -math.inf else weight(max(logit - top, -700)) for logit in logits], coder)
-
-
-@functools.cache
-def table(family, at):
-    cells, middle, _ = FAMILIES[family]
-    with mpmath.workdps(30):
-        z = mpmath.mpf(at - middle) / cells
-        below = mpmath.ncdf(z) if family == "Gaussian" else mpmath.exp(z) / 2 if z < 0 else 1 - mpmath.exp(-z) / 2
-        return int(mpmath.nint(below * 2**40))
-
-
-def clamp(value, least, most):
-    return min(max(value, least), most)
-
-
-def from_curve(family, mean, scale, low, high, coder):
-    cells, middle, reach = FAMILIES[family]
-    anchor = round(clamp(mean + 0.5, low + 1, high))
-    density = cells / max(scale, 1e-300)
-    centre = clamp((anchor - 0.5 - mean) * density, -middle, middle) + middle
-    density = min(density, 2 * middle)
-    radius = round(clamp(reach * scale + 1.5 - abs(anchor - 0.5 - mean), 1, 2**51))
-    first, last = max(anchor - radius, low + 1), min(anchor + radius, high)
-    run = 1 << int(clamp(scale / 512, 1, 2**51)).bit_length() - 1
-    runs, step = -((first - last) // run), round(density * run * 2**22)
-    origin = round((centre + (first - anchor) * density) * 2**22) - step
-    end = clamp(origin + step + round((last - first) / run * step + 1), 0, 2 * middle * 2**22)
-
-    def start(piece):
-        if piece in (0, runs + 2):
-            return 2**31 if piece else 0
-        cell, fraction = divmod(clamp(origin + piece * step, 0, end), 2**22)
-        height = table(family, cell) * 2**22 + (table(family, cell + 1) - table(family, cell)) * fraction
-        return ((height - (height >> 31 - (runs + 2).bit_length())) >> 31) + piece
-
-    def least(piece):
-        return low if piece == 0 else high + 1 if piece == runs + 2 else min(first + (piece - 1) * run, last)
-
-    piece = bisect.bisect(range(runs + 2), coder.peek(), key=start) - 1
-    coder.take(start(piece), start(piece + 1) - start(piece))
-    symbol, size = least(piece), least(piece + 1) - least(piece)
-    while size > 1:
-        unit = -(-size // 2**16)
-        frequency = 2**31 // -(-size // unit)
-        option = coder.peek() // frequency
-        coder.take(option * frequency, frequency)
-        symbol, size = symbol + option * unit, min(unit, size - option * unit)
-    return symbol
 
 
 def test_the_curves_are_correctly_rounded():
@@ -160,10 +33,10 @@ def test_rows_follow_the_specification(coder, size):
     )
     logits[(random.random(logits.shape) < 0.2) & (np.arange(size) != symbols[:, None])] = -np.inf
     message = sc.encode(symbols, sc.models.Categorical.from_logits(logits), coder)
-    assert slow_decode(message, [functools.partial(from_logits, row) for row in logits.tolist()]) == symbols.tolist()
+    assert decode(message, [functools.partial(from_logits, row) for row in logits.tolist()]) == symbols.tolist()
     weights = random.random(size) ** 9
     message = sc.encode(symbols, sc.models.Categorical.from_counts(weights), coder)
-    assert slow_decode(message, [functools.partial(from_weights, weights.tolist())] * 20) == symbols.tolist()
+    assert decode(message, [functools.partial(from_weights, weights.tolist())] * 20) == symbols.tolist()
 
 
 @pytest.mark.parametrize("coder", CODERS)
@@ -176,9 +49,7 @@ def test_curves_follow_the_specification(coder, family, low, high):
     symbols = np.rint(means + np.minimum(scales, 1e20) * random.standard_t(1, 150)).clip(low, high).astype(np.int64)
     message = sc.encode(symbols, getattr(sc.models, family)(means, scales, low, high), coder)
     pairs = zip(means.tolist(), scales.tolist(), strict=True)
-    assert slow_decode(message, [functools.partial(from_curve, family, *pair, low, high) for pair in pairs]) == list(
-        symbols
-    )
+    assert decode(message, [functools.partial(from_curve, family, *pair, low, high) for pair in pairs]) == list(symbols)
 
 
 def test_symbols_of_any_kind_are_ordered_and_checked_by_their_spellings():

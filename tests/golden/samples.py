@@ -1,0 +1,117 @@
+"""How each golden file was made. `python -m tests.golden.samples` adds the missing ones, and never rewrites one.
+
+The files in files/ stand for what users have stored: every release must open them, whatever its encoder writes.
+contents.sha256 has the hash of each one's content. A file named NAME.MODEL.shz was coded under MODEL.shm.
+"""
+
+import functools
+import hashlib
+from pathlib import Path
+
+import shannoncode as sc
+from tests.trust.contents import fibonacci, noise, periodic, prose, skewed
+
+FOLDER = Path(__file__).parent / "files"
+HASHES = FOLDER.parent / "contents.sha256"
+MIB = 1 << 20
+
+MODELS = {
+    "order0": lambda: sc.models.train(prose(3000) + skewed(30000)),
+    "order1": lambda: sc.models.train(prose(3000), 1),
+    "order3": lambda: sc.models.train([prose(3000), skewed(90000)], 3),  # counts so large that they are shifted
+    "order6": lambda: sc.models.train(periodic(3000) + prose(300), 6),
+    "deep": lambda: sc.models.train(fibonacci(24), smoothing=0),  # too deep a tree, so lengths are by package-merge
+    "certain": lambda: sc.models.load({"a": 1}),
+}
+
+# For each name, the method and the content of each frame. Sizes do not divide by the lanes, so last steps are short.
+SAMPLES = {
+    "empty": [("bwt", b"")],
+    "stored": [("ans", noise(100))],
+    "stored.order0": [("arithmetic", noise(100))],
+    "joined": [("huffman", prose(300)), ("ans", b""), ("arithmetic-o1", periodic(400)), ("ans", noise(20))],
+    "blocks": [("huffman", b"a" * 2 * MIB + b"b" * 2 * MIB + prose(300))],
+    "huffman": [("huffman", prose(300))],
+    "huffman-deep": [("huffman", fibonacci(16))],
+    "huffman-16-lanes": [("huffman", periodic(2**14 + 5))],
+    "huffman-32-lanes": [("huffman", skewed(2**16 + 5))],
+    "huffman-parts": [("huffman", skewed(2**17) + b"z" * 2**17 + prose(1001))],
+    "huffman.order0": [("huffman", prose(300, 1))],
+    "huffman-16-lanes.order0": [("huffman", skewed(2**14 + 5, seed=1))],
+    "huffman.deep": [("huffman", fibonacci(6) + b"RSTUVWX" * 30)],
+    "huffman.certain": [("huffman", b"a" * 300)],
+    "ans": [("ans", prose(300))],
+    "ans-2-lanes": [("ans", prose(2501))],
+    "ans-16-lanes": [("ans", skewed(2**15 + 5))],
+    "ans-32-lanes": [("ans", skewed(2**18 + 5))],
+    "ans-15-bits": [("ans", b"e" * 2**15 + prose(30))],
+    "ans-parts": [("ans", skewed(MIB, rare=b"t") + prose(1001))],
+    "ans-o1": [("ans-o1", periodic(700))],
+    "ans-o1-12-bits": [("ans-o1", fibonacci(22))],
+    "ans-o1-32-lanes": [("ans-o1", b"abcde" * 52429 + prose(300))],
+    "ans-o2": [("ans-o2", periodic(700))],
+    "ans-o2-16-lanes": [("ans-o2", periodic(2**15 + 5))],
+    "ans-o2-64-lanes": [("ans-o2", b"aabb" * (MIB // 4) + periodic(301))],
+    "ans.order0": [("ans", prose(300, 1))],
+    "ans.order1": [("ans", prose(300, 1))],
+    "ans.order3": [("ans", prose(300, 1) + skewed(300, seed=1) + noise(5))],
+    "ans.order6": [("ans", periodic(300, 1) + prose(100, 1))],
+    "ans.certain": [("ans", b"a" * 300)],
+    "arithmetic": [("arithmetic", prose(300))],
+    "arithmetic-4-lanes": [("arithmetic", skewed(2**13 + 3))],
+    "arithmetic-8-lanes": [("arithmetic", skewed(2**16 + 5))],
+    "arithmetic-o1": [("arithmetic-o1", periodic(700))],
+    "arithmetic-o1-4-lanes": [("arithmetic-o1", periodic(2**13 + 3))],
+    "arithmetic-o2": [("arithmetic-o2", periodic(700))],
+    "arithmetic-o2-8-lanes": [("arithmetic-o2", periodic(2**16 + 5))],
+    "arithmetic.order0": [("arithmetic", prose(300, 1))],
+    "arithmetic-8-lanes.order0": [("arithmetic", skewed(2**16 + 5, seed=1))],
+    "arithmetic.order1": [("arithmetic", prose(300, 1))],
+    "arithmetic.order3": [("arithmetic", prose(300, 1) + skewed(300, seed=1) + noise(5))],
+    "arithmetic.order6": [("arithmetic", periodic(300, 1) + prose(100, 1))],
+    "arithmetic.certain": [("arithmetic", b"a" * 300)],
+}
+
+
+def hashes():
+    """The SHA-256 of each golden file's content, by its name."""
+    return dict(line.split()[::-1] for line in HASHES.read_text().splitlines())
+
+
+def file(name):
+    return (FOLDER / f"{name}.shz").read_bytes()
+
+
+def model_file(name):
+    """The saved model that the file of this name needs, or None."""
+    model = name.partition(".")[2]
+    return (FOLDER / f"{model}.shm").read_bytes() if model else None
+
+
+@functools.cache
+def model(name):
+    return model_file(name) and sc.models.load(model_file(name))
+
+
+def content(name):
+    return b"".join(part for _, part in SAMPLES[name])
+
+
+def written_today(name):
+    return b"".join(sc.compress(part, method, model=model(name)) for method, part in SAMPLES[name])
+
+
+def main():
+    for name, make in MODELS.items():
+        if not (FOLDER / f"{name}.shm").exists():
+            make().save(FOLDER / f"{name}.shm")
+    for name in sorted(SAMPLES.keys() - hashes().keys()):
+        packed = written_today(name)
+        with open(FOLDER / f"{name}.shz", "xb") as output, open(HASHES, "a") as listing:
+            output.write(packed)
+            print(hashlib.sha256(content(name)).hexdigest(), name, file=listing)
+        print(f"Added {name}.shz, {len(packed):,} bytes.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+"""Files that were written once open for ever, and what is written today follows the specification."""
+
+import functools
+import hashlib
+
+import pytest
+
+import shannoncode as sc
+from tests.golden import samples
+from tests.reference import frames
+from tests.reference.models import Model
+
+
+@functools.cache  # while the encoder is unchanged, today's file is the golden one
+def opened_by_the_reference(file, model_file):
+    return frames.decompress(file, model_file and Model(model_file))
+
+
+@pytest.mark.parametrize("name", samples.hashes())
+def test_both_decoders_open_the_golden_file_and_todays(name):
+    content = sc.decompress(samples.file(name), samples.model(name))
+    assert hashlib.sha256(content).hexdigest() == samples.hashes()[name]
+    assert opened_by_the_reference(samples.file(name), samples.model_file(name)) == content
+    assert opened_by_the_reference(samples.written_today(name), samples.model_file(name)) == samples.content(name)
+
+
+@pytest.mark.parametrize("name", samples.MODELS)
+def test_a_model_saved_today_follows_the_specification(name):
+    model = samples.MODELS[name]()
+    saved = Model(model.to_bytes())
+    assert (saved.identity, saved.order, saved.weights) == (model.identity, model.order, list(model.weights))
+
+
+def test_no_golden_file_is_missing_or_unlisted():
+    assert {path.stem for path in samples.FOLDER.glob("*.shz")} == samples.hashes().keys() == samples.SAMPLES.keys()
+
+
+def first_bytes(method):
+    blocks = (block for name in samples.hashes() for block in frames.blocks(samples.file(name)))
+    return {block.payload[0] for block in blocks if block.method == method and not block.identity}
+
+
+def test_the_golden_files_hold_what_their_names_say():
+    for name in samples.hashes():
+        method = name.replace(".", "-").partition("-")[0]
+        if method in frames.METHODS:
+            assert {block.method for block in frames.blocks(samples.file(name))} == {method}
+    assert first_bytes("arithmetic") == {byte & 3 for byte in first_bytes("ans")} == {0, 1, 2}
+    assert {2 ** (byte >> 2 & 7) for byte in first_bytes("ans")} == {1, 2, 16, 32, 64}
+    assert {10 + (byte >> 5) for byte in first_bytes("ans")} >= {10, 12, 15}

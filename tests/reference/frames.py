@@ -1,0 +1,63 @@
+"""The "Frames" of docs/format.md."""
+
+import io
+from typing import NamedTuple
+
+import xxhash
+
+from tests.reference import huffman, static
+
+METHODS = ["stored", "huffman", "ans", "arithmetic", "bwt", "mix"]
+GREATEST_SIZES = dict.fromkeys(METHODS, 2**24) | {"stored": 2**25, "mix": 2**25}
+DECODERS = {
+    "huffman": huffman.decode,
+    "ans": static.decode_ans,
+    "arithmetic": static.decode_arithmetic,
+}
+
+
+class Block(NamedTuple):
+    method: str
+    size: int
+    identity: bytes
+    digest: bytes
+    payload: bytes
+
+
+def leb128(stream):
+    (byte,) = stream.read(1)
+    return byte if byte < 128 else byte - 128 + 128 * leb128(stream)
+
+
+def blocks(file):
+    stream = io.BytesIO(file)
+    while stream.tell() == 0 or stream.tell() < len(file):
+        assert stream.read(5) == b"\x89SHZ\x01"
+        seal, last = 1, False
+        while not last:
+            start, (kind,) = stream.tell(), stream.read(1)
+            last, method, size = kind & 128, METHODS[kind & 63], leb128(stream)
+            packed_size = size if method == "stored" else leb128(stream)
+            identity, digest = stream.read(4 if kind & 64 else 0), stream.read(8)
+            seal = xxhash.xxh3_64_intdigest(file[start : stream.tell()], seed=seal) % 2**32
+            assert stream.read(4) == seal.to_bytes(4, "little")
+            assert size <= GREATEST_SIZES[method]
+            assert method == "stored" or packed_size < size
+            yield Block(method, size, identity, digest, stream.read(packed_size))
+
+
+def content_of(block, model):
+    if block.method == "stored":
+        assert block.digest == xxhash.xxh3_64_digest(block.payload)
+        return block.payload
+    if block.identity:
+        assert block.identity == model.identity
+        content = model.decode(block.method, block.payload, block.size)
+    else:
+        content = DECODERS[block.method](block.payload, block.size)
+    assert block.digest == xxhash.xxh3_64_digest(block.payload, seed=xxhash.xxh3_64_intdigest(content))
+    return content
+
+
+def decompress(file, model=None):
+    return b"".join(content_of(block, model) for block in blocks(file))

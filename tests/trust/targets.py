@@ -1,0 +1,208 @@
+"""What the fuzzer tries. A target makes one input from a source of random numbers, and gives it to the package.
+
+It returns if the right content came out, lets a ShannonError pass, and fails an assertion on wrong content.
+"""
+
+import functools
+import io
+import itertools
+import zlib
+
+import numpy as np
+
+import shannoncode as sc
+from tests.golden import samples
+from tests.reference import frames
+from tests.trust import contents
+from tests.trust.damage import damaged, model_of, sealed_frame, sealed_message, sealed_model, with_digest
+from tests.trust.odd_tables import odd_payload
+
+LABELS = ["huffman", "ans", "ans-o1", "ans-o2", "arithmetic", "arithmetic-o1", "arithmetic-o2", "bwt", "mix"]
+LONGEST = 1 << 21  # bytes or symbols that a forged size may claim: a longer claim only takes longer
+MODEL_HEAD = 17 + 2048
+
+
+@functools.cache
+def golden_blocks(method, under_a_model):
+    """Each with its content and model, and how often to take it: a long one is slow, so seldom."""
+    found = [
+        (block, sc.decompress(sealed_frame([block]), samples.model(name)), samples.model(name))
+        for name in samples.hashes()
+        for block in frames.blocks(samples.file(name))
+        if method in (None, block.method) and bool(block.identity) == under_a_model
+    ]
+    return found, [(block.size + 4096) ** -0.75 for block, _, _ in found]
+
+
+def edge_size(random, most_bits):
+    """At or near a power of two, where lanes, vectors and buffers change; or any size below one."""
+    power = 2 ** min(random.randint(0, most_bits), random.randint(0, 2 * most_bits))
+    return max(
+        random.choice([power + random.randint(-2, 2), power + random.randint(-70, 70), random.randint(0, power)]), 0
+    )
+
+
+def payloads(method, under_a_model, random):
+    ((block, content, model),) = random.choices(*golden_blocks(method, under_a_model))
+    if random.random() < 0.9:
+        block = block._replace(payload=damaged(random, block.payload))
+    if random.random() < 0.2:
+        size = random.choice([block.size + random.randint(-70, 70), edge_size(random, block.size.bit_length() + 2)])
+        block = block._replace(size=max(size, len(block.payload) + 1))
+    if under_a_model and random.random() < 0.1:
+        ((other, _, model),) = random.choices(*golden_blocks(None, True))
+        block = block._replace(identity=other.identity)
+    assert sc.decompress(sealed_frame([with_digest(block, content)]), model, threads=1) == content
+
+
+def tables(random):
+    method, size = random.choice(["huffman", "ans", "ans", "arithmetic"]), edge_size(random, 17) + 1
+    payload = odd_payload(random, method, size)
+    block = frames.Block(method, max(size, len(payload) + 1), b"", bytes(8), payload)
+    sc.decompress(sealed_frame([block]), threads=1)
+    raise AssertionError("a block passed with a digest of zeros")
+
+
+@functools.cache
+def short_blocks():
+    return [found[:2] for found in golden_blocks(None, False)[0] if found[0].size < 1000 and found[0].method != "mix"]
+
+
+def read_in_pieces(random, file):
+    decompressor, content, stream = sc.Decompressor(threads=1), b"", io.BytesIO(file)
+    while not decompressor.eof:
+        piece = stream.read(random.choice([7, 60, 900])) if decompressor.needs_input else b""
+        if decompressor.needs_input and not piece:
+            raise sc.CorruptDataError("the input has ended, and the frame has not")
+        content += decompressor.decompress(piece, random.choice([-1, 300]))
+    return content
+
+
+def read_out_of_order(random, file):
+    with sc.open(io.BytesIO(file), threads=1) as opened:
+        middle = opened.seek(random.randrange(1000))
+        rest = opened.read()
+        opened.seek(0)
+        return opened.read(middle) + rest
+
+
+def read_after_listing(random, file):
+    size = sc.inspect(file).size
+    content = sc.decompress(file, threads=1, max_length=LONGEST)
+    assert len(content) == size
+    return content
+
+
+def framing(random):
+    blocks, parts = zip(*random.choices(short_blocks(), k=random.randint(1, 4)), strict=True)
+    if random.random() < 0.3:
+        file = damaged(random, sealed_frame(blocks))
+    else:
+        file = sealed_frame(blocks, lambda fields: damaged(random, fields) if random.random() < 0.4 else fields)
+    read = random.choice([read_in_pieces, read_out_of_order, read_after_listing])
+    # A header that is sealed again as the last makes a valid frame of the blocks so far.
+    whole = [b"".join(parts[:count]) for count in range(1 if read is read_in_pieces else len(parts), len(parts) + 1)]
+    assert read(random, file) in whole
+
+
+@functools.cache
+def model_bodies():
+    return [zlib.decompress(path.read_bytes()[5:-8]) for path in sorted(samples.FOLDER.glob("*.shm"))]
+
+
+def model_files(random):
+    body = random.choice(model_bodies())
+    head, rest = body[:MODEL_HEAD], body[MODEL_HEAD:]
+    if random.random() < 0.05:
+        file = sealed_model(damaged(random, zlib.compress(body, 1)))
+    elif rest and random.random() < 0.7:
+        file = model_of(head + damaged(random, rest)[: len(rest)].ljust(len(rest), b"\xff"))
+    else:
+        file = model_of(damaged(random, head) + rest)
+    model = sc.models.load(file)
+    content = random.choice([contents.prose(200), contents.periodic(200), contents.skewed(200), b"a" * 200])
+    packed = sc.compress(content, random.choice(["ans", "arithmetic"] + ["huffman"] * (not model.order)), model=model)
+    assert opens(packed, model) == content
+
+
+def opens(packed, model):
+    """What the package wrote, it may not refuse."""
+    try:
+        return sc.decompress(packed, model, threads=1)
+    except sc.ShannonError as error:
+        raise AssertionError("the package refused its own output") from error
+
+
+@functools.cache
+def sound_messages():
+    numbers, models = np.arange(40), sc.models
+    cases = [
+        (numbers % 3 * 2, models.Categorical([0.5, 0, 0.25, 0, 0.25])),
+        (numbers * 101, models.Categorical.from_counts(np.arange(1, 4201))),
+        (numbers * 7, models.Categorical.from_logits(np.sin(np.arange(40 * 300)).reshape(40, 300) * 30)),
+        (numbers.reshape(2, 4, 5) - 20, models.Gaussian(0.5, 6, -128, 127)),
+        (numbers**9, models.Gaussian(numbers**9 * 0.999, 3.0 ** (numbers - 9), -(2**50), 2**50)),
+        (numbers % 2, models.Laplace(numbers / 40, 0.01, 0, 1)),
+        (numbers * -999, models.Laplace(0, 1e4, -(10**6), 10**6)),
+        (list("abracadabra"), sc.Distribution.from_samples("abracadabra")),
+        (numbers[:4] % 2, lambda so_far: models.Categorical.from_counts([1, 1 + len(so_far)])),
+    ]
+    return [(sc.encode(*case, coder), *case) for case in cases for coder in ("arithmetic", "ans")]
+
+
+def messages(random):
+    message, symbols, model = random.choice(sound_messages())
+    if random.random() < 0.1:
+        model = random.choice(sound_messages())[2]
+    kept = random.choice([0, 10, 11, 11])  # often the header, or few would get as far as the payload
+    message = sealed_message(message[:kept] + damaged(random, message[kept:]))
+    decoded = sc.decode(message, model, max_length=100 if callable(model) else LONGEST)
+    assert np.ravel(decoded).tolist() == np.ravel(symbols).tolist()
+
+
+def odd_content(random, size):
+    """One to three stretches, each of a kind that some encoder finds hard."""
+    seed, alphabet = random.getrandbits(32), random.randbytes(random.choice([1, 2, 3, 17, 200]))
+    cuts = sorted([0, size, *(random.randint(0, size) for _ in range(random.choice([0, 0, 1, 2])))])
+    kinds = [
+        lambda size: random.randbytes(size),
+        lambda size: random.randbytes(size).translate((alphabet * 256)[:256]),
+        lambda size: (alphabet * (size // len(alphabet) + 1))[:size],
+        lambda size: bytes([random.choice([0, 255, 0xE8])]) * size,
+        lambda size: np.sort(np.frombuffer(random.randbytes(size), np.uint8))[:: random.choice([1, -1])].tobytes(),
+        lambda size: np.random.default_rng(seed).geometric(0.4, size).astype(np.uint8).tobytes(),
+        lambda size: contents.skewed(size, alphabet[:1], alphabet[1:4], seed),
+        lambda size: contents.prose(size, seed),
+        lambda size: contents.walk(size, random.randint(1, 4), seed),
+        lambda size: contents.machine_code(size, seed),
+    ]
+    return b"".join(random.choice(kinds)(end - start) for start, end in itertools.pairwise(cuts))
+
+
+def encoders(random):
+    label, model = random.choice(LABELS), None
+    content = odd_content(random, edge_size(random, 15 if label == "mix" else 18))
+    if label in ("huffman", "ans", "arithmetic") and content and random.random() < 0.3:
+        sample = random.choice([content[:3000], odd_content(random, 1000)])
+        model = sc.models.train(sample, 0 if label == "huffman" else random.randint(0, 6), random.choice([1e-9, 0.5]))
+    try:
+        packed = sc.compress(content, label, model=model, threads=1)
+    except sc.ShannonError as error:
+        raise AssertionError("the package refused content") from error
+    assert opens(packed, model) == content
+
+
+# Each target, and its share of every hundred inputs.
+TARGETS = {
+    "frames": (framing, 14),
+    "tables": (tables, 6),
+    "huffman": (functools.partial(payloads, "huffman", False), 10),
+    "ans": (functools.partial(payloads, "ans", False), 16),
+    "arithmetic": (functools.partial(payloads, "arithmetic", False), 10),
+    "bwt": (functools.partial(payloads, "bwt", False), 10),
+    "mix": (functools.partial(payloads, "mix", False), 3),
+    "under-a-model": (functools.partial(payloads, None, True), 10),
+    "model-files": (model_files, 6),
+    "messages": (messages, 13),
+    "encoders": (encoders, 2),
+}
