@@ -4,11 +4,11 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-import xxhash
 
 import shannoncode as sc
 from shannoncode.coders.messages import Decoder, Encoder, frame
 from shannoncode.models import Categorical, Gaussian, Laplace
+from tests.trust.damage import sealed_message
 
 each_coder = pytest.mark.parametrize("coder", ["arithmetic", "ans"])
 RANDOM = np.random.default_rng(0)
@@ -21,10 +21,6 @@ MODELS = {
     "laplace": Laplace(20, 1e7, -(2**40), 2**40),
 }
 each_model = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
-
-
-def resealed(message):
-    return message[:1] + xxhash.xxh3_64_digest(message[4:], seed=message[0])[:3] + message[4:]
 
 
 @each_coder
@@ -194,7 +190,7 @@ def test_nonsense_behind_a_sound_check_of_the_bytes_is_refused(coder, model):
     for size in range(100):
         for payload in (random.bytes(size), bytes(size), b"\xff" * size):
             with pytest.raises(sc.CorruptDataError):
-                sc.decode(resealed(header + payload), model)
+                sc.decode(sealed_message(header + payload), model)
 
 
 @pytest.mark.parametrize(
@@ -210,7 +206,7 @@ def test_nonsense_behind_a_sound_check_of_the_bytes_is_refused(coder, model):
 )
 def test_a_header_beyond_the_format_is_refused(first, shape, complaint):
     with pytest.raises(sc.CorruptDataError, match=complaint):
-        sc.decode(resealed(first + bytes(9) + shape), MODELS["row"])
+        sc.decode(sealed_message(first + bytes(9) + shape), MODELS["row"])
 
 
 def test_arithmetic_decoding_stops_where_the_payload_does():
@@ -223,8 +219,15 @@ def test_arithmetic_decoding_stops_where_the_payload_does():
 
     model, message = Counting(0, 9, -99, 99), sc.encode(SYMBOLS, Gaussian(0, 9, -99, 99))
     with pytest.raises(sc.CorruptDataError):
-        sc.decode(resealed(message[:10] + b"\x80\x80\x80\x08" + message[11:]), model)
+        sc.decode(sealed_message(message[:10] + b"\x80\x80\x80\x08" + message[11:]), model)
     assert model.parts == 0
+
+
+def test_a_length_of_zero_does_not_escape_the_check_of_the_symbols():
+    message = sc.encode([0, 1], Categorical([0.5, 0.5]))
+    with pytest.raises(sc.CorruptDataError):
+        Decoder(sealed_message(message[:10] + b"\0"))
+    assert sc.decode(Encoder().finish(), lambda _: Categorical([0.5, 0.5])) == []
 
 
 def test_max_length():

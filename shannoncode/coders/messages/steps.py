@@ -66,6 +66,8 @@ class Decoder:
     def __init__(self, message: bytes, max_length: int | None = None) -> None:
         self._source = Source(message, max_length)
         self._remaining, self._failed = self._source.length, False
+        if not self._remaining:  # there will be no last step to do it
+            self._source.verify()
 
     @property
     def remaining(self) -> int:
