@@ -8,7 +8,6 @@ from shannoncode.jit.scalars import I64, U32, where
 from shannoncode.jit.spans import Out, Span, copy, fill, prefetch, read, stack, view
 
 _AHEAD = 16  # how many items early a random access is announced
-_FIRST_DEPTH = 4
 _BATCH = 128
 
 
@@ -20,13 +19,15 @@ def _take_places(buckets: Out[U32], places: Out[U32]) -> None:
         places[bucket], buckets[at] = place + 1, place
 
 
-def _sort_by_first_names(names: Out[U32], count: int, distinct: int, orders: Out[U32], buckets: Out[U32]) -> None:
-    """A radix sort with a name for a digit, into the second half of orders.
+def _sort_by_first_names(
+    names: Out[U32], count: int, distinct: int, depth: int, orders: Out[U32], buckets: Out[U32]
+) -> None:
+    """A radix sort by the first `depth` names, with a name for a digit, into the second half of orders.
 
     It takes the string for a ring, so that every pass has the same buckets. The last name is unique, so no
     comparison is decided beyond it.
     """
-    for at in range(_FIRST_DEPTH):
+    for at in range(depth):
         names[count + at] = names[at]
     firsts, places = buckets[:distinct], buckets[distinct : 2 * distinct]
     fill(firsts, 0)
@@ -35,10 +36,11 @@ def _sort_by_first_names(names: Out[U32], count: int, distinct: int, orders: Out
     place = 0
     for name in range(distinct):
         firsts[name], place = place, place + firsts[name]
-    source, target, batch = orders[count:], orders, stack(U32, _BATCH)
+    source, target = (orders, orders[count:]) if depth & 1 else (orders[count:], orders)
+    batch = stack(U32, _BATCH)
     for at in range(count):
         source[at] = at
-    for _ in range(_FIRST_DEPTH):
+    for _ in range(depth):
         copy(places, firsts)
         for start in range(0, count, _BATCH):
             items = source[start : min(start + _BATCH, count)]
@@ -52,13 +54,14 @@ def _sort_by_first_names(names: Out[U32], count: int, distinct: int, orders: Out
         source, target = target, source
 
 
-def _first_ranks(names: Out[U32], count: int, order: Out[U32], ties: Out[I64]) -> int:
+def _first_ranks(names: Out[U32], count: int, depth: int, order: Out[U32], ties: Out[I64]) -> int:
     """Replace each name with its suffix's rank so far, list the suffixes that tie, and give the list's end."""
     low = high = -1
+    low_names, high_names = where(depth > 1, -1, ITEM), where(depth > 2, -1, 0)
     for at in range(count):
         prefetch(names, order[at + _AHEAD])
         item = order[at]
-        next_low, next_high = read(names, item, I64), read(names, item + 2, I64)
+        next_low, next_high = read(names, item, I64) & low_names, read(names, item + 2, I64) & high_names
         order[at] = item | int((next_low != low) | (next_high != high)) << ITEM_BITS
         low, high = next_low, next_high
     order[count] = 1 << ITEM_BITS
@@ -95,9 +98,10 @@ def _split_groups(ranks: Out[U32], ordered: Span[I64], ties: Out[I64], end: int)
 def rank_suffixes(names: Out[U32], count: int, distinct: int, ties: Out[I64], spare: Out[I64]) -> None:
     """Replace each name with the rank of the suffix that starts there. The last name occurs nowhere else."""
     orders = view(spare, U32)
-    _sort_by_first_names(names, count, distinct, orders, view(ties, U32))
-    stop = _first_ranks(names, count, orders[count:], ties)
-    depth = _FIRST_DEPTH
+    # The more the names vary, the fewer it takes to tell most suffixes apart.
+    depth = 1 if 2 * distinct > count else 2 if 4 * distinct > count else 4
+    _sort_by_first_names(names, count, distinct, depth, orders, view(ties, U32))
+    stop = _first_ranks(names, count, depth, orders[count:], ties)
     while stop > MARGIN:
         for at in range(MARGIN, stop):
             prefetch(names, (ties[at + _AHEAD] & ITEM) + depth)

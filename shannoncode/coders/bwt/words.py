@@ -17,7 +17,6 @@ MARGIN = 16  # spare words that a span needs at each end
 _NEAR = 5  # groups of up to this many words, plus one, are sorted all at once
 _FEW = 96  # up to here, comparing every pair beats a radix sort
 _WORDS = Lanes(I64, 8)
-_COUNTERS = 256
 
 
 def _sort_few(words: Out[I64], spare: Out[I64], start: int, stop: int) -> None:
@@ -34,7 +33,7 @@ def _sort_few(words: Out[I64], spare: Out[I64], start: int, stop: int) -> None:
 
 def _sort_many(words: Out[I64], spare: Out[I64]) -> None:
     """A radix sort, from the key's lowest byte up, that skips the bytes in which all words agree."""
-    counts = stack(U32, _COUNTERS)
+    counts = stack(U32, 256)
     differing = 0
     for at in range(len(words)):
         differing |= words[at] ^ words[0]
