@@ -7,10 +7,10 @@ import tempfile
 from pathlib import Path
 
 import click
-import numpy as np
 
 import shannoncode as sc
 from benchmarks import inputs, peers
+from benchmarks.comparing import compare, ours
 from benchmarks.timing import header, race, row
 
 RIVALS = {
@@ -23,27 +23,6 @@ RIVALS = {
     "mix": (peers.zpaq5,),
 }
 USUAL = ("start-up", "entropy", "huffman", "ans", "ans-o1", "arithmetic")
-
-
-def ours(data: bytes, **options) -> peers.Codec:
-    options = {"threads": 1, **options}
-    return peers.Codec(
-        lambda: sc.compress(data, **options), lambda blob: sc.decompress(blob, threads=options["threads"])
-    )
-
-
-def compare(codecs: list[peers.Codec], data: bytes) -> list[tuple[int, float, float]]:
-    """For each: its size, and its seconds to encode and to decode. Each round trip is checked."""
-    packed = [codec.encode() for codec in codecs]
-    for codec, blob in zip(codecs, packed, strict=True):
-        back = codec.decode(blob)
-        if (back.astype(np.uint8).tobytes() if isinstance(back, np.ndarray) else bytes(back)) != data:
-            raise SystemExit("a round trip changed the data")
-    encoding = race(*(codec.encode for codec in codecs))
-    decoding = race(*(lambda c=codec, b=blob: c.decode(b) for codec, blob in zip(codecs, packed, strict=True)))
-    return list(
-        zip((codec.size(blob) for codec, blob in zip(codecs, packed, strict=True)), encoding, decoding, strict=True)
-    )
 
 
 def _present(job: str, data: bytes, best_only: bool) -> dict[str, object]:

@@ -12,6 +12,10 @@ class ArgumentError(ShannonError, ValueError):
     """An argument, or an input file, that cannot be used as it is."""
 
 
+class WrongTypeError(ArgumentError, TypeError):
+    """Not bytes, where bytes are needed. Callers such as numpy.savetxt try text first, and catch TypeError."""
+
+
 class LimitError(ArgumentError):
     """Input that needs more than a limit allows. The message gives both amounts."""
 

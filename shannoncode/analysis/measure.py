@@ -127,6 +127,10 @@ class Tally:
         )
 
 
+# Tally, or something that counts elsewhere and gives one.
+Count = Callable[[Source, int, Reading, int | None], Tally]
+
+
 def _check(order: int, window: int | None) -> None:
     if window is not None:
         from shannoncode.analysis.profile import check_window
@@ -155,6 +159,7 @@ def survey(
     reading: Reading | None = None,
     window: int | None = None,
     on_error: Callable[..., None] = _reraise,
+    count: Count = Tally,
 ) -> Survey:
     """Measure files and folders. `on_error(error, path)` hears of each file that fails, which is then left out."""
     _check(order, window)
@@ -166,7 +171,7 @@ def survey(
     pooled: Tally | None = None
     for file in files:
         try:
-            tally = Tally(file, order, reading, window)
+            tally = count(file, order, reading, window)
             measurements.append(tally.measurement())
         except (ShannonError, OSError) as error:
             on_error(error, name_of(file))
@@ -184,29 +189,15 @@ def survey(
 
 
 def measure(
-    source: Source,
-    order: int = 0,
-    *,
-    symbols: str | None = None,
-    ngram: int = 1,
-    encoding: str | None = None,
-    normalize: str | None = None,
-    fold_case: bool = False,
-    window: int | None = None,
+    source: Source, order: int = 0, reading: Reading | None = None, window: int | None = None, count: Count = Tally
 ) -> Measurement:
-    """The entropy of a source's symbols, each given the `order` before it, and the figures of every lower order.
-
-    The source is bytes, a path, a folder, a binary file, an array, or an iterable of hashable values. `symbols` is
-    "byte", "bit", "char", "word", "line", "npy" or a number such as "u16" or "f32be". `ngram` takes that many at a
-    time as one. Text can be given an `encoding`, a Unicode normal form, and case folding. `window` adds a profile
-    of the bytes by offset.
-    """
-    reading = Reading(symbols, ngram, encoding, normalize, fold_case)
+    """One source's figures, or the total of a folder."""
+    reading = reading or Reading()
     if not (is_path(source) and source != "-" and os.path.isdir(source)):
-        return Tally(source, order, reading, window).measurement()
+        return count(source, order, reading, window).measurement()
     if window is not None:
         raise ArgumentError(f"{name_of(source)} is a folder, and a profile is of one file. Name the file.")
-    total = survey([source], order, reading).total
+    total = survey([source], order, reading, count=count).total
     if total is None:
         raise ArgumentError(f"{name_of(source)} holds no files, or arrays of different types. Measure single files.")
     return dataclasses.replace(total, path=name_of(source))

@@ -87,7 +87,8 @@ def command(
       shannoncode entropy notes.txt --symbols char --order 4
       shannoncode entropy firmware.bin --window 1024 --plot profile.png
     """
-    from shannoncode.integrations.measuring import survey
+    from shannoncode.analysis.measure import survey
+    from shannoncode.integrations.measuring import counter
     from shannoncode.sources.symbols import Reading
 
     if not files and (sys.stdin is None or sys.stdin.isatty()):
@@ -107,7 +108,7 @@ def command(
         scheduler.connected(address, files) as (client, sources),
         _plotter(plot, tuple(sources), force) if plot else contextlib.nullcontext() as draw,
     ):
-        result = survey(sources, order, reading, window, note_failure, client)
+        result = survey(sources, order, reading, window, note_failure, counter(client, reading, window))
         if draw:
             draw(result)
     if not result.files and not status:

@@ -1,8 +1,11 @@
 """shannoncode.open(), which works as lzma.open() does."""
 
+import atexit
 import builtins
+import contextlib
 import io
 import os
+import weakref
 from typing import IO, Any
 
 from shannoncode.container.decoding import Decoder
@@ -10,10 +13,21 @@ from shannoncode.container.incremental import BlockWriter, Latch
 from shannoncode.container.machine import checked_threads
 from shannoncode.container.methods import Settings, choose
 from shannoncode.container.reader import Reader
-from shannoncode.errors import ArgumentError
+from shannoncode.errors import ArgumentError, WrongTypeError
 from shannoncode.sources.streams import bytes_of
 
 _READ_BUFFER = 1 << 16
+
+_writers: "weakref.WeakKeyDictionary[Any, int]" = weakref.WeakKeyDictionary()  # and the processes that opened them
+
+
+@atexit.register
+def _close_writers() -> None:
+    """Finish what was left open, while the modules that code the last block can still be imported."""
+    with contextlib.ExitStack() as closing:
+        for writer, process in list(_writers.items()):
+            if process == os.getpid():
+                closing.callback(writer.close)
 
 
 def write_all(file: IO[bytes], data: bytes | memoryview) -> None:
@@ -39,6 +53,9 @@ class Writer(io.BufferedIOBase):
     def writable(self) -> bool:
         return True
 
+    def fileno(self) -> int:
+        return self._file.fileno()
+
     def tell(self) -> int:
         return self._position
 
@@ -46,7 +63,7 @@ class Writer(io.BufferedIOBase):
         if self.closed:
             raise ArgumentError("the file is closed.")
         if isinstance(data, str):
-            raise ArgumentError("the file takes bytes, not str. For text, open it with mode 'wt'.")
+            raise WrongTypeError("the file takes bytes, not str. For text, open it with mode 'wt'.")
         content = bytes_of(data)
         self._latch.run(self._blocks.write, content)
         self._position += len(content)
@@ -103,4 +120,7 @@ def open(
         binary = io.BufferedReader(Reader(file, options, owned), _READ_BUFFER)
     else:
         binary = Writer(file, options, threads, owned)
-    return io.TextIOWrapper(binary, encoding, errors, newline) if mode.endswith("t") else binary
+    opened = io.TextIOWrapper(binary, encoding, errors, newline) if mode.endswith("t") else binary
+    if not reading:
+        _writers[opened] = os.getpid()
+    return opened

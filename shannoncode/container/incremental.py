@@ -1,6 +1,7 @@
 """Compressor and Decompressor, which take their input a piece at a time, as those of the lzma module do."""
 
 import io
+import operator
 import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -116,7 +117,7 @@ class Decompressor:
         """Take more of the frame, and give its content: at most max_length bytes, unless that is negative."""
         if self.eof:
             raise FinishedError("the frame has ended. Pass unused_data to a new Decompressor.")
-        return self._latch.run(self._step, as_bytes(data), max_length)
+        return self._latch.run(self._step, as_bytes(data), operator.index(max_length))
 
     def _has_block(self) -> bool:
         if self._header is None and not self._chain.frames:

@@ -7,29 +7,20 @@ from shannoncode.container.decoding import Decoder
 from shannoncode.container.encoding import encode_stream
 from shannoncode.container.frames import LONGEST_HEADER, Chain, Header, cut_short
 from shannoncode.container.machine import memory_limit as machine_memory
-from shannoncode.container.methods import choose
-from shannoncode.errors import ArgumentError, LimitError, whole_number
+from shannoncode.container.methods import Settings
+from shannoncode.errors import LimitError, WrongTypeError, whole_number
 from shannoncode.jit.memory import blank
 from shannoncode.sources.streams import bytes_of
 
 
 def as_bytes(data: Any) -> memoryview:
     if isinstance(data, str):
-        raise ArgumentError("expected bytes, not str. Encode the text, or open a file with shannoncode.open().")
+        raise WrongTypeError("expected bytes, not str. Encode the text, or open a file with shannoncode.open().")
     return bytes_of(data)
 
 
-def compress(
-    data: Any,
-    method: str | None = None,
-    order: int = 0,
-    model: object = None,
-    threads: int | None = None,
-    *,
-    level: int | None = None,
-) -> bytes:
-    """shannoncode.compress() on this machine."""
-    settings, data = choose(method, order, model, level), as_bytes(data)
+def compress(data: Any, settings: Settings, threads: int | None) -> bytes:
+    data = as_bytes(data)
     out = blank(len(data) + LONGEST_HEADER * (len(data) // settings.block_size + 1))
     encode_stream(data, settings, out.write, threads)
     out.truncate()
@@ -56,18 +47,9 @@ def check_length(size: int, max_length: int | None) -> None:
         )
 
 
-def decompress(
-    blob: Any,
-    model: object = None,
-    threads: int | None = None,
-    max_length: int | None = None,
-    *,
-    memory_limit: int | None = None,
-) -> bytes:
-    """shannoncode.decompress() on this machine."""
-    decoder, blob, size = Decoder(model, threads, memory_limit), as_bytes(blob), 0
-    blocks = []
-    for header, payload in _blocks(blob):
+def decompress(blob: Any, decoder: Decoder, max_length: int | None) -> bytes:
+    blocks, size = [], 0
+    for header, payload in _blocks(as_bytes(blob)):
         decoder.admit(header)
         blocks.append((header, payload, size))
         size += header.size

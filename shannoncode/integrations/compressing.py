@@ -52,10 +52,11 @@ def compress(
     level: 1 (fastest) to 9 (smallest), in place of a method.
     client: a Dask client, whose workers do the coding. Then data may also be a path or a URL.
     """
+    settings = choose(method, order, model, level)
     if client is None:
-        return oneshot.compress(data, method, order, model, threads, level=level)
+        return oneshot.compress(data, settings, threads)
     out = io.BytesIO()
-    compression(choose(method, order, model, level), threads, client).run(data, out.write)
+    compression(settings, threads, client).run(data, out.write)
     return out.getvalue()
 
 
@@ -74,11 +75,12 @@ def decompress(
     LimitError before anything is allocated. Both default to the machine's memory.
     client: a Dask client, whose workers do the decoding. Then blob may also be a path or a URL.
     """
+    decoder = Decoder(model, threads, memory_limit)
     if client is None:
-        return oneshot.decompress(blob, model, threads, max_length, memory_limit=memory_limit)
+        return oneshot.decompress(blob, decoder, max_length)
     from shannoncode.integrations.dask import coding
 
-    return coding.content_of(client, Decoder(model, threads, memory_limit), blob, max_length)
+    return coding.content_of(client, decoder, blob, max_length)
 
 
 def _convert(conversion: Conversion, source: Path, target: Path | None, replace: bool, model: Any) -> str:

@@ -1,28 +1,19 @@
 """Measuring on this machine, or on the Dask cluster of a `client`, with the same figures."""
 
-import os
-from collections.abc import Callable, Iterable
 from typing import Any
 
 from shannoncode.analysis import measure as local
-from shannoncode.analysis.measure import Measurement, Survey
+from shannoncode.analysis.measure import Count, Measurement, Tally
 from shannoncode.sources.streams import Source
 from shannoncode.sources.symbols import Reading
 
 
-def survey(
-    paths: Iterable[str | os.PathLike[str]],
-    order: int,
-    reading: Reading,
-    window: int | None,
-    on_error: Callable[..., None],
-    client: Any,
-) -> Survey:
+def counter(client: Any, reading: Reading, window: int | None) -> Count:
     if client is None:
-        return local.survey(paths, order, reading, window, on_error)
+        return Tally
     from shannoncode.integrations.dask import counting
 
-    return counting.survey(client, paths, order, reading, window, on_error)
+    return counting.counter(client, reading, window)
 
 
 def measure(
@@ -44,17 +35,5 @@ def measure(
     time as one. Text can be given an `encoding`, a Unicode normal form, and case folding. `window` adds a profile
     of the bytes by offset. The workers of a Dask `client` count ranges of a path, a URL or a buffer.
     """
-    if client is None:
-        return local.measure(
-            source,
-            order,
-            symbols=symbols,
-            ngram=ngram,
-            encoding=encoding,
-            normalize=normalize,
-            fold_case=fold_case,
-            window=window,
-        )
-    from shannoncode.integrations.dask import counting
-
-    return counting.measure(client, source, order, Reading(symbols, ngram, encoding, normalize, fold_case), window)
+    reading = Reading(symbols, ngram, encoding, normalize, fold_case)
+    return local.measure(source, order, reading, window, counter(client, reading, window))

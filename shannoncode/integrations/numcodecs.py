@@ -5,9 +5,9 @@ from typing import Any, Self
 from numcodecs.abc import Codec
 from numcodecs.compat import ensure_contiguous_ndarray, ensure_ndarray, ndarray_copy
 
-from shannoncode.container.oneshot import compress, decompress
 from shannoncode.errors import ArgumentError
 from shannoncode.integrations.codec_options import CODEC_NAME, checked_keys, configuration
+from shannoncode.integrations.compressing import compress, decompress
 
 
 class ShannonCodec(Codec):  # type: ignore[misc]

@@ -9,9 +9,9 @@ from zarr.abc.codec import BytesBytesCodec
 from zarr.core.array_spec import ArraySpec
 from zarr.core.buffer import Buffer
 
-from shannoncode.container.oneshot import compress, decompress
 from shannoncode.errors import LimitError
 from shannoncode.integrations.codec_options import CODEC_NAME, checked_keys, configuration
+from shannoncode.integrations.compressing import compress, decompress
 
 # The codecs before this one may add to a chunk: an index entry and a checksum for each element at worst, and headers.
 _ADDED_TO_ELEMENT, _ADDED_TO_CHUNK = 32, 1 << 20

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from shannoncode.errors import ArgumentError
+from shannoncode.errors import ArgumentError, WrongTypeError
 
 # Any buffer, a path ("-" is standard input) or a binary file. Python 3.11 has no type for "any buffer".
 Source = Any
@@ -27,7 +27,9 @@ def bytes_of(buffer: Any) -> memoryview:
     try:
         held = memoryview(buffer)
     except (TypeError, ValueError):
-        raise ArgumentError(f"expected bytes, a path or a binary file, not {type(buffer).__name__}.") from None
+        if getattr(getattr(buffer, "dtype", None), "kind", None) in ("m", "M"):  # NumPy lends no buffer of times
+            return memoryview(buffer.tobytes())
+        raise WrongTypeError(f"expected something that holds bytes, not {type(buffer).__name__}.") from None
     if held.format == "O":
         raise ArgumentError("an array of Python objects has no bytes to read. Convert it to numbers or text.")
     return held.cast("B") if held.c_contiguous and held.nbytes else memoryview(held.tobytes())

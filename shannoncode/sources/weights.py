@@ -150,7 +150,10 @@ def _entry(row: Row, separator: str, columns: tuple[int, int], width: int) -> _E
         )
     symbol, weight = columns
     if len(cells) <= max(columns) or not cells[symbol]:
-        raise ArgumentError(f"line {row.line:,} needs a symbol and a weight. Put a space or a quote in double quotes.")
+        raise ArgumentError(
+            f"line {row.line:,}, {separator.join(row.cells)[:40]!r}, needs a symbol and a weight. Remove it if it is"
+            " not a row of the table, and put a space or a quote in double quotes."
+        )
     return _Entry(_symbol(cells[symbol]), cells[weight])
 
 
@@ -169,7 +172,7 @@ def _table_entries(text: str) -> list[_Entry]:
         start = next((at for at, row in enumerate(table) if not _is_heading(row.cells)), len(table))
         if start == len(table) - 1 > 0 and all(parse_number(cell) is not None for cell in table[start].cells):
             across = table[start - 1].cells, table[start].cells  # a row of symbols over a row of weights
-            if len(across[0]) == len(across[1]):
+            if len(across[0]) == len(across[1]) > 1:
                 return [*map(_Entry, map(_symbol, across[0]), across[1])]
         columns, width, table = None, 2, table[start:]
     else:

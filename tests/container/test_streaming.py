@@ -1,6 +1,8 @@
 """Compressor, Decompressor and open(), held to what the lzma module does."""
 
 import io
+import subprocess
+import sys
 import tarfile
 
 import numpy as np
@@ -136,3 +138,16 @@ def test_tarfile_and_pandas_work_on_the_file(tmp_path):
     for mode in ("rb", "rt"):
         with sc.open(io.BytesIO(sc.compress((CORPORA / "table.csv").read_bytes(), "ans")), mode) as file:
             assert pd.read_csv(file).equals(pd.read_csv(CORPORA / "table.csv"))
+
+
+def test_numpy_saves_text_to_a_binary_file():
+    with sc.open(holder := io.BytesIO(), "wb") as file:
+        np.savetxt(file, [1, 2], "%d")
+    assert sc.decompress(holder.getvalue()) == b"1\n2\n"
+
+
+@pytest.mark.parametrize("size", [3, 5 * MIB])
+def test_a_file_left_open_is_finished_at_exit(tmp_path, size):
+    program = f"import shannoncode as sc; file = sc.open('x', 'wt', method='ans'); file.write('a' * {size})"
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+    assert sc.decompress((tmp_path / "x").read_bytes()) == b"a" * size

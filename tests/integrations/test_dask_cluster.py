@@ -1,7 +1,6 @@
 """Results on a cluster equal the local ones, and what cannot be right is an error."""
 
 import contextvars
-import inspect
 import os
 import signal
 import socket
@@ -16,10 +15,8 @@ import pytest
 from click.testing import CliRunner
 
 import shannoncode as sc
-from shannoncode.analysis import measure
 from shannoncode.cli import shannoncode
 from shannoncode.coders.progress import listener
-from shannoncode.container import oneshot
 from shannoncode.container.methods import MIB, choose
 from shannoncode.integrations.dask import cluster
 
@@ -72,13 +69,6 @@ def shared_in_memory(client, here, there):
     put_in_memory("memory://shared", here)
     client.run(lambda: fsspec.filesystem("memory").pipe("memory://shared", there))
     return "memory://shared"
-
-
-def test_the_public_calls_take_all_that_the_local_ones_do():
-    for public, local in [(sc.measure, measure), (sc.compress, oneshot), (sc.decompress, oneshot)]:
-        *parameters, last = inspect.signature(public).parameters.values()
-        assert parameters == [*inspect.signature(getattr(local, public.__name__)).parameters.values()]
-        assert last.name == "client"
 
 
 def test_without_a_client_nothing_of_dask_is_imported():

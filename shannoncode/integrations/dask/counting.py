@@ -3,16 +3,15 @@
 import dataclasses
 import functools
 import itertools
-import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from shannoncode.analysis.measure import Measurement, Survey, Tally
-from shannoncode.errors import ArgumentError, ShannonError
+from shannoncode.analysis.measure import Count, Tally
+from shannoncode.errors import ArgumentError
 from shannoncode.integrations.dask.cluster import LARGEST_RANGE, Cluster, Task
 from shannoncode.integrations.dask.ranges import Ranges, unsplittable
-from shannoncode.sources.streams import Source, files_in, is_path, name_of
+from shannoncode.sources.streams import Source, is_path
 from shannoncode.sources.symbols import KINDS, TEXTS, Reading, Symbols, is_npy
 
 # In these a byte 10 is always a newline, and nothing before it bears on what follows.
@@ -106,45 +105,8 @@ def tally(cluster: Cluster, source: Source, order: int, reading: Reading) -> Tal
     return whole
 
 
-def survey(
-    client: Any,
-    paths: Iterable[str | os.PathLike[str]],
-    order: int,
-    reading: Reading,
-    window: int | None,
-    on_error: Callable[..., None],
-) -> Survey:
-    """As analysis.measure.survey. Since no .npy array is read as one, all the files have one kind of symbol."""
+def counter(client: Any, reading: Reading, window: int | None) -> Count:
+    """What counts on the cluster in Tally's place."""
     check_can_cut(reading, window)
-    cluster, pooled = Cluster(client), Tally(b"", order, reading)
-    files = [file for path in paths for file in files_in(path, on_error)]
-    if reading.kind is None and not all(map(is_npy, files)):
-        reading = dataclasses.replace(reading, kind="byte")
-    measurements = []
-    for file in files:
-        try:
-            counted = tally(cluster, file, order, reading)
-        except (ShannonError, OSError) as error:
-            on_error(error, name_of(file))
-            continue
-        measurements.append(counted.measurement())
-        if len(files) > 1:
-            pooled.pool(counted)
-    if not measurements:
-        return Survey((), None)
-    total = measurements[0] if len(measurements) == 1 else pooled.measurement()
-    return Survey(tuple(measurements), dataclasses.replace(total, path="total", leftover=0))
-
-
-def measure(client: Any, source: Source, order: int, reading: Reading, window: int | None) -> Measurement:
-    check_can_cut(reading, window)
-    if not (is_path(source) and os.path.isdir(source)):
-        return tally(Cluster(client), source, order, reading).measurement()
-    total = survey(client, [source], order, reading, window, _reraise).total
-    if total is None:
-        raise ArgumentError(f"{name_of(source)} holds no files. Name a file.")
-    return dataclasses.replace(total, path=name_of(source))
-
-
-def _reraise(error: Exception, path: str | None = None) -> None:
-    raise ArgumentError(f"{path}: {error}") if isinstance(error, ArgumentError) else error
+    cluster = Cluster(client)
+    return lambda source, order, reading, _: tally(cluster, source, order, reading)

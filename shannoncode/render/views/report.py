@@ -114,9 +114,7 @@ def _ledgers(names: Sequence[str], ledgers: Sequence[Ledger]) -> list[Part]:
         [name, *(f"{round(asdict(ledger)[term]):,}" for term in terms), f"{round(ledger.total):,}"]
         for name, ledger in zip(names, ledgers, strict=True)
     ]
-    table = Table(
-        ["bits", terms[0], *(f"+ {term}" for term in terms[1:]), "= file"], rows, "<" + ">" * (len(terms) + 1)
-    )
+    table = Table(["bits", *terms, "= file"], rows, "<" + ">" * (len(terms) + 1))
     return [table, Table(["", ""], [[term, LEDGER_TERMS[term]] for term in terms], "<<")]
 
 
