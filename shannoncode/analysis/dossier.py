@@ -10,6 +10,7 @@ from shannoncode.analysis.report import COSTLIEST, Report, report, rereadable
 from shannoncode.analysis.surprise import Spending, Stretch, encoding_of, opening_stretch, spendings
 from shannoncode.container.methods import MIB, as_model
 from shannoncode.sources.streams import Source, chunks, name_of
+from shannoncode.sources.symbols import Reading
 
 SAMPLE_BYTES = MIB
 _WINDOWS, _SMALLEST_WINDOW = 400, 128
@@ -42,7 +43,7 @@ def dossier(
         coded = report(data, q, methods, everything=everything, threads=threads)
         window = min(max(1 << (coded.symbols // _WINDOWS).bit_length(), _SMALLEST_WINDOW), LARGEST_WINDOW)
         order = HIGHEST_ORDER if everything else _affordable_order(coded.symbols)
-        measurement = measure(data, order, symbols="byte", window=window)
+        measurement = measure(data, order, Reading("byte"), window)
         sample = bytes(next(chunks(data, SAMPLE_BYTES), b""))
     encoding = encoding_of(sample)
     return Dossier(

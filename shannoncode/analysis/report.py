@@ -117,8 +117,9 @@ def _bounds(source: Source, counts: Any, model: "ByteModel | None", costs: list[
     if not model.order:
         return Bounds(n, entropy, entropy, float(kl_divergence([count / n for count in counts], model.probabilities)))
     from shannoncode.analysis.measure import measure
+    from shannoncode.sources.symbols import Reading
 
-    conditional = measure(source, order=model.order).entropy
+    conditional = measure(source, model.order, Reading("byte")).entropy
     return Bounds(n, entropy, conditional, math.fsum(cost.bits for cost in costs) / n - conditional)
 
 

@@ -65,7 +65,7 @@ def opening_stretch(sample: bytes, encoding: str | None, model: ByteModel | None
     if model is None and len(rest) >= _ENOUGH_TO_LEARN:
         model, learnt_from = train(rest, _ORDER), len(rest)
     elif model is None:
-        model, learnt_from = train(sample, smoothing=0), 0
+        model, learnt_from = train(sample, 0, smoothing=0), 0
     costs: list[tuple[str | int, float]] = [
         *(_bits_by_character(data, model, encoding) if encoding else zip(data, _bits_by_byte(data, model), strict=True))
     ]

@@ -8,7 +8,7 @@ from shannoncode.cli import options
 @click.command("train")
 @click.argument("files", nargs=-1, required=True, type=options.FILE)
 @click.option("-o", "--output", required=True, type=options.FILE, metavar="MODEL", help="Write the model here.")
-@click.option("--order", default=0, metavar="K", help="Predict from K earlier bytes, up to 6. 4 suits English.")
+@click.option("--order", default=3, show_default=True, metavar="K", help="Predict from K earlier bytes, up to 6.")
 @click.option("--smoothing", default=0.5, show_default=True, help="What to add to the count of every byte.")
 @options.force
 def command(files: tuple[str, ...], output: str, order: int, smoothing: float, force: bool) -> None:

@@ -13,7 +13,7 @@ from shannoncode.measures.units import BITS_PER_NAT
 
 Floats = NDArray[np.float64]
 
-_MOST_WITHOUT_A_KERNEL = 256  # values; Python sums these in less time than a kernel takes to load
+_MOST_WITHOUT_A_KERNEL = 128  # values; Python sums these in less time than a kernel takes to load
 
 
 def numbers(values: Any, name: str) -> NDArray[Any]:

@@ -21,6 +21,10 @@ def _is_missing(value: Any) -> bool:
 def count_values(samples: Any) -> dict[Any, int]:
     """How often each value of an array occurs."""
     array = np.asarray(samples)
+    if array.dtype.kind in "iu" and array.itemsize <= 2 and array.size > 1 << 16:  # NumPy sorts these slowly
+        least = np.iinfo(array.dtype).min
+        counts = np.bincount(np.subtract(array.reshape(-1), least, dtype=np.intp))
+        return {int(value) + least: int(counts[value]) for value in np.flatnonzero(counts)}
     if array.dtype.kind != "O":
         values, counts = np.unique(array, return_counts=True)
         return dict(zip(values.tolist(), counts.tolist(), strict=True))

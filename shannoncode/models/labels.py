@@ -63,6 +63,14 @@ class Labels:
         self._index = {symbol: index for index, symbol in enumerate(self.symbols)}
         self._all_integers = bool(ranks) and not ranks[-1][0]
 
+    def _nearest(self, values: NDArray[Any]) -> NDArray[Any]:
+        """The index of each value that is a symbol, and some index for any other."""
+        first, last = int(self.identities[0]), int(self.identities[-1])
+        if last - first < values.size:  # search once for each value in the range, not for each in the message
+            table = self.identities.searchsorted(first + np.arange(last - first + 1))
+            return table.take(np.subtract(values, first, dtype=np.int64), mode="clip")
+        return np.minimum(self.identities.searchsorted(values), len(self.symbols) - 1)
+
     def indexes(self, symbols: Any) -> NDArray[np.int64]:
         """An array keeps its shape. Anything else is a flat sequence, since a tuple in it may be a symbol."""
         if isinstance(symbols, bytes | bytearray):
@@ -72,7 +80,7 @@ class Labels:
                 return np.fromiter(map(self._index.__getitem__, symbols), np.int64)
             array = np.asarray(detached(symbols))
             if self._all_integers and np.can_cast(array.dtype, np.int64):
-                found = np.minimum(self.identities.searchsorted(array), len(self.symbols) - 1)
+                found = self._nearest(array)
                 if (self.identities[found] == array).all():
                     return np.asarray(found, np.int64)
             return self.indexes(array.reshape(-1).tolist()).reshape(array.shape)

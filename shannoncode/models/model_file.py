@@ -118,7 +118,7 @@ def _from_path(path: Any) -> ByteModel:
     first = bytes(next(pieces, b""))
     if first.startswith(MAGIC) or name.lower().endswith(SUFFIX):
         return _parse(first, name)
-    model = train(itertools.chain([first], pieces)) if first else train(path)
+    model = train(itertools.chain([first], pieces) if first else path, order=0)
     model.name = name
     return model
 
@@ -128,7 +128,7 @@ def load(model: Any) -> ByteModel:
 
     - a ByteModel, or the path or the bytes of a saved one;
     - the path of a JSON, CSV or TSV table of probabilities or counts;
-    - the path or the bytes of a sample, which is counted as train() does;
+    - the path or the bytes of a sample, which is counted at order 0;
     - "uniform";
     - a Distribution, a mapping or a sequence of probabilities over byte values or ASCII characters.
     """
@@ -139,7 +139,7 @@ def load(model: Any) -> ByteModel:
     if is_path(model):
         return _from_path(model)
     if isinstance(model, bytes | bytearray | memoryview):
-        return _parse(bytes(model), "<data>") if model[: len(MAGIC)] == MAGIC else train(model)
+        return _parse(bytes(model), "<data>") if model[: len(MAGIC)] == MAGIC else train(model, order=0)
     from shannoncode.measures import Distribution
 
     return _from_mapping(Distribution(model), "<probabilities>")

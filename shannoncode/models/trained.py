@@ -100,7 +100,7 @@ class ByteModel:
             file.write(self.to_bytes())
 
 
-def train(samples: Source | Iterable[Source], order: int = 0, smoothing: float = SMOOTHING) -> ByteModel:
+def train(samples: Source | Iterable[Source], order: int = 3, smoothing: float = SMOOTHING) -> ByteModel:
     """Fit a model to one sample or to many, each a buffer, a path or a binary file.
 
     smoothing is added to the count of each of the 256 bytes, so that one that no sample has can still be coded.

@@ -203,3 +203,9 @@ def test_small_inputs_need_no_numpy():
         "sys.exit('numpy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1", ">i2", "u2"])
+def test_many_small_integers_are_counted_like_a_list(dtype):
+    samples = np.random.default_rng(0).integers(-200, 200, (300, 300)).astype(dtype)
+    assert sc.Distribution.from_samples(samples) == sc.Distribution.from_samples(samples.ravel().tolist())

@@ -49,7 +49,7 @@ def test_a_page_stands_alone_and_users_text_stays_text(tmp_path):
 
 
 @pytest.mark.parametrize("data", [b"", b"a", b"a" * 5000, random.Random(0).randbytes(3000)], ids=len)
-@pytest.mark.parametrize("model", [None, "uniform", train(b"a", smoothing=0)], ids=["none", "uniform", "narrow"])
+@pytest.mark.parametrize("model", [None, "uniform", train(b"a", 0, smoothing=0)], ids=["none", "uniform", "narrow"])
 def test_extreme_inputs_make_a_page(data, model):
     source = to_page(dossier(data, model, ["huffman"]))
     assert "nan" not in source
