@@ -12,7 +12,7 @@ from shannoncode.jit.kernel import kernel
 from shannoncode.jit.memory import scratch, zeros
 from shannoncode.jit.scalars import I16, I32, I64, U8, U16, U32, bit_length, rarely, unrolled, where
 from shannoncode.jit.spans import Out, Span, copy, fill, view
-from shannoncode.jit.vectors import Vector, load, store, with_lane
+from shannoncode.jit.vectors import Vector, load, store, total, with_lane
 from shannoncode.models.mixing.contexts import (
     FOLLOWERS,
     NOTES,
@@ -199,6 +199,7 @@ def next_byte(
             chance = predict(model.network, states, counters, choices, lesson)
 
             coder, bit = decide(channel, coder, chance, int(byte >= node))
+            bit = _foreseen(bit, counters) if byte == NOTHING else bit
 
             lesson[ANSWER] = bit
             lessons += int(abs(bit * CERTAIN - chance) > _NEGLIGIBLE)
@@ -216,6 +217,14 @@ def _look_ahead(model: Model, hashes: tuple[Vector, Vector], node: int, likely: 
         node = model.tree[2 * node + int(likely >= node)] if node < LEAF else node
     if node < LEAF and likely != NOTHING:
         locate(model.table, hashes, node)
+
+
+def _foreseen(bit: int, counters: Vector) -> int:
+    """The same bit, by way of a quick guess. The CPU runs ahead on the guess while the real answer is being decoded."""
+    guess = int(total(counters >> 4) > 0)
+    if rarely(bit != guess):
+        return 1 - guess
+    return guess
 
 
 def _states(counters: Vector, short_state: int, long_state: int, node: int, last: int, at: int) -> Vector:
