@@ -1,5 +1,6 @@
 """The @kernel decorator: fetch or compile a function's machine code on its first call, and link it in."""
 
+import contextlib
 import ctypes
 import functools
 import os
@@ -16,9 +17,21 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _INTERPRETER = ("PyArg_ParseTuple", "PyBuffer_Release", "PyEval_SaveThread", "PyEval_RestoreThread", "PyErr_SetString")
 _RESULTS = {int: ctypes.c_int64, bool: ctypes.c_bool, float: ctypes.c_double, None: None}
 
-_linking = threading.Lock()
-if hasattr(os, "register_at_fork"):  # a child must not inherit LLVM in the middle of a job
-    os.register_at_fork(before=_linking.acquire, after_in_parent=_linking.release, after_in_child=_linking.release)
+_linking = threading.RLock()
+
+
+def _after_fork() -> None:
+    with contextlib.suppress(RuntimeError):  # this hook was registered while the fork was already waiting
+        _linking.release()
+
+
+def _make_forks_wait() -> None:
+    """A child must not inherit LLVM in the middle of a job."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=_linking.acquire, after_in_parent=_after_fork, after_in_child=_after_fork)
+
+
+_make_forks_wait()
 
 
 class Kernel(Generic[Result]):
@@ -56,11 +69,20 @@ def _machine_code(function: Callable[..., Any]) -> bytes:
     name = f"{function.__name__}-{source.fingerprint(function, chosen())}"
     code = cache.fetch(name)
     if code is None:
-        from shannoncode.jit.compiler.build import compile_kernel
-
-        code = compile_kernel(function, chosen())
+        code = _compiler()(function, chosen())
         cache.keep(name, code)
     return code
+
+
+@functools.cache
+def _compiler() -> Callable[..., bytes]:
+    """Numba logs, so a fork must not hold logging's lock while it waits for ours. The latest hook runs first."""
+    import logging  # noqa: F401
+
+    _make_forks_wait()
+    from shannoncode.jit.compiler.build import compile_kernel
+
+    return compile_kernel
 
 
 @functools.cache
