@@ -49,7 +49,7 @@ class Pipeline(Generic[T]):
     def __init__(self, threads: int | None, memory_limit: int | None = None) -> None:
         self._threads, self._memory_limit = checked_threads(threads), memory_limit
         self._running: collections.deque[Future[T]] = collections.deque()
-        self._abandoned = False
+        self._abandoned, self._process = False, 0  # the process whose threads have the running jobs
 
     def put(self, job: Job[T]) -> Iterator[T]:
         """Start a job, and give the results that must be taken to make room for the next."""
@@ -57,6 +57,7 @@ class Pipeline(Generic[T]):
             yield self._run(job, listener.get(None))
             return
         # A slow job gets a thread even when it is alone, which leaves the caller free to take a Ctrl-C.
+        self._process = self._process if self._running else os.getpid()
         threads = self._threads or threads_that_fit(job.method.memory(job.size), self._memory_limit)
         try:
             self._running.append(_pool(threads).submit(self._run, job, listener.get(None)))
@@ -70,6 +71,8 @@ class Pipeline(Generic[T]):
 
     def _until(self, most: int) -> Iterator[T]:
         while len(self._running) > most:
+            if self._process != os.getpid():
+                raise ShannonError("this stream was in use when the process forked. Open it in the child instead.")
             yield self._running[0].result()
             self._running.popleft()
 

@@ -107,3 +107,22 @@ in_a_child(lambda: double(2) == 4 or os._exit(1))
 @forks
 def test_a_fork_waits_for_the_compiler_without_a_deadlock(tmp_path):
     run_script(WHILE_COMPILING, tmp_path)
+
+
+MID_STREAM = """
+import pytest
+
+def refused():
+    with pytest.raises(sc.ShannonError, match="fork"):
+        compressor.flush()
+
+data, compressor = prose(1_100_000), sc.Compressor(level=4, threads=2)
+start = compressor.compress(data)
+in_a_child(refused)
+assert sc.decompress(start + compressor.flush()) == data
+"""
+
+
+@forks
+def test_a_child_does_not_wait_for_blocks_on_its_parents_threads(tmp_path):
+    run_script(MID_STREAM, tmp_path)
