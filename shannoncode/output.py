@@ -32,6 +32,17 @@ def refuse_to_overwrite(sources: Iterable[Path], output: os.stat_result, name: P
 
 
 @contextlib.contextmanager
+def writing_to(name: Path) -> Iterator[None]:
+    """A failed write names no file, so a full disk would be put down to the input."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            error.filename = os.fspath(name)
+        raise
+
+
+@contextlib.contextmanager
 def new_file(
     path: Path, replace: bool = False, sources: Iterable[Path] = (), like: Path | None = None, durable: bool = False
 ) -> Iterator[BinaryIO]:
@@ -44,7 +55,7 @@ def new_file(
     if os.path.exists(path):
         refuse_to_overwrite(sources, os.stat(path), path)
     if is_stream(path):
-        with open(path, "ab") as stream:
+        with writing_to(path), open(path, "ab") as stream:
             yield stream
         return
     replacing = os.path.lexists(path)
@@ -57,7 +68,7 @@ def new_file(
     draft = os.path.join(folder, f".shz-{os.urandom(8).hex()}")
     try:
         descriptor, nameless = _create(folder, draft, 0o600 if like else _shared_mode(sources))
-        with open(descriptor, "w+b") as file:
+        with writing_to(path), open(descriptor, "w+b") as file:
             yield file
             file.flush()
             if like:
@@ -70,7 +81,7 @@ def new_file(
         if durable and os.name == "posix":
             _sync_folder(folder)
     except OSError as error:
-        if draft in (error.filename, error.filename2) or error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if draft in (error.filename, error.filename2):
             error.filename = os.fspath(path)
         raise
     finally:

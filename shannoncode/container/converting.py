@@ -12,7 +12,7 @@ from shannoncode.container.decoding import Decoder, Scanner, opened
 from shannoncode.container.encoding import Write, encode_stream
 from shannoncode.container.methods import MIB, Settings
 from shannoncode.errors import ArgumentError, ShannonError
-from shannoncode.output import is_stream, new_file, refuse_to_overwrite, status_of
+from shannoncode.output import is_stream, new_file, refuse_to_overwrite, status_of, writing_to
 from shannoncode.sources.streams import chunks
 
 SUFFIX = ".shz"
@@ -71,7 +71,7 @@ def _counted(conversion: Conversion, source: str, file: IO[bytes]) -> int:
 def to_standard_output(conversion: Conversion, source: str) -> int:
     """Give the number of bytes written."""
     refuse_to_overwrite([source], os.fstat(1), "standard output")
-    with open(1, "wb", closefd=False) as file:
+    with writing_to("standard output"), open(1, "wb", closefd=False) as file:
         return _counted(conversion, source, file)
 
 
