@@ -91,7 +91,8 @@ def _linker() -> Any:
 
     from shannoncode.jit.target import host
 
-    return create_lljit_compiler(host().machine())
+    # JITLink keeps a kernel's code and constants together. The older linker can put them out of each other's reach.
+    return create_lljit_compiler(host().machine(), use_jit_link=True)
 
 
 def _link(code: bytes, name: str) -> Any:
