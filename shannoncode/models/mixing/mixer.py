@@ -131,23 +131,20 @@ def predict(network: Network, states: Vector, counters: Vector, choices: tuple[i
     return chance
 
 
+def _nudge(weights: Out[I16], at: int, inputs: Vector, step: int) -> None:
+    store(weights, at, add_saturating(load(HALVES, weights, at), multiply_rounding(inputs, step)))
+
+
 def train(network: Network, lesson: Span[U16], rate: int) -> None:
     """Each mixer learns from its own error, as though it were the only one."""
-    signed, answer, weights = view(lesson, I16), lesson[ANSWER] * CERTAIN, network.weights
-    log_odds, leans, verdicts = (
-        load(HALVES, signed, _LOG_ODDS),
-        load(HALVES, signed, _LEANS),
-        load(_PER_MIXER, signed, _VERDICTS),
-    )
+    signed, answer = view(lesson, I16), lesson[ANSWER] * CERTAIN
+    log_odds, leans = load(HALVES, signed, _LOG_ODDS), load(HALVES, signed, _LEANS)
     for mixer in unrolled(MIXERS):
-        at, step = (
-            lesson[_CHOSEN + mixer] * INPUTS,
-            (answer - _CHANCES[signed[_VERDICTS + mixer] + _SUREST]) * rate >> 16,
-        )
-        store(weights, at, add_saturating(load(HALVES, weights, at), multiply_rounding(log_odds, step)))
-        store(
-            weights, at + EXPERTS, add_saturating(load(HALVES, weights, at + EXPERTS), multiply_rounding(leans, step))
-        )
+        at = lesson[_CHOSEN + mixer] * INPUTS
+        step = (answer - _CHANCES[signed[_VERDICTS + mixer] + _SUREST]) * rate >> 16
+        _nudge(network.weights, at, log_odds, step)
+        _nudge(network.weights, at + EXPERTS, leans, step)
+    verdicts = load(_PER_MIXER, signed, _VERDICTS)
     change = (verdicts * (answer - lesson[_CHANCE]) + (1 << 16)) >> 17
     store(network.last_weights, 0, load(_PER_MIXER, network.last_weights, 0) + change)
 
