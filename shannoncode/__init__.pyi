@@ -2,13 +2,13 @@ from . import models as models
 from . import teaching as teaching
 from .analysis.report import report as report
 from .analysis.table import measure_table as measure_table
-from .coders.huffman_code import huffman_code as huffman_code
 from .coders.messages import Decoder as Decoder
 from .coders.messages import Encoder as Encoder
 from .coders.messages import decode as decode
 from .coders.messages import encode as encode
 from .coders.messages import itemise as itemise
-from .coders.prefix_code import PrefixCode as PrefixCode
+from .coders.prefix.huffman_code import huffman_code as huffman_code
+from .coders.prefix.prefix_code import PrefixCode as PrefixCode
 from .container.files import open as open
 from .container.incremental import Compressor as Compressor
 from .container.incremental import Decompressor as Decompressor
@@ -30,11 +30,14 @@ from .measures import conditional_entropy as conditional_entropy
 from .measures import continuous as continuous
 from .measures import cross_entropy as cross_entropy
 from .measures import entropy as entropy
+from .measures import entropy_of_counts as entropy_of_counts
 from .measures import information as information
 from .measures import information_gain as information_gain
 from .measures import joint_entropy as joint_entropy
 from .measures import kl_divergence as kl_divergence
 from .measures import losses as losses
 from .measures import mutual_information as mutual_information
+from .sources.weights import parse_weights as parse_weights
+from .sources.weights import read_weights as read_weights
 
 __version__: str

@@ -10,7 +10,7 @@ import math
 from dataclasses import dataclass
 
 from shannoncode.records import Record
-from shannoncode.sources.levels import Level, Spectrum
+from shannoncode.sources.counts.levels import Level, Spectrum
 
 LN2 = math.log(2)
 EULER = 0.5772156649015329

@@ -15,7 +15,7 @@ from shannoncode.jit.spans import Out, Span, read
 from shannoncode.jit.vectors import Lanes, load, multiply_add_pairs, splat, store, total
 from shannoncode.measures import entropy_of_counts
 from shannoncode.records import Record
-from shannoncode.sources.byte_counts import ByteCounts
+from shannoncode.sources.counts.byte_counts import ByteCounts
 from shannoncode.sources.streams import Source, chunks, name_of
 
 U8x32, I16x16, I32x8 = Lanes(U8, 32), Lanes(I16, 16), Lanes(I32, 8)

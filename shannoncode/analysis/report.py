@@ -20,7 +20,7 @@ from shannoncode.sources.histogram import add_byte_counts, count_bytes
 from shannoncode.sources.streams import Source, chunks, is_path, name_of
 
 if TYPE_CHECKING:
-    from shannoncode.models.trained import ByteModel
+    from shannoncode.models.trained.byte_model import ByteModel
 
 COSTLIEST = 8
 PEERS: dict[str, Callable[[], Any]] = {

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from shannoncode.errors import ArgumentError
-from shannoncode.models.trained import ByteModel, train
+from shannoncode.models.trained.byte_model import ByteModel, train
 from shannoncode.sources.text import detect_encoding
 
 _TEXT_BYTES, _BINARY_BYTES = 2400, 512  # about a screenful of each

@@ -13,8 +13,8 @@ from shannoncode.errors import ArgumentError
 from shannoncode.measures.counts import entropy_of_spectrum, shared_information
 from shannoncode.records import Record
 from shannoncode.sources.streams import Source, name_of
-from shannoncode.sources.table_counts import ColumnCounts, count_table
-from shannoncode.sources.table_files import Reading
+from shannoncode.sources.tables.counting import ColumnCounts, count_table
+from shannoncode.sources.tables.files import Reading
 
 # A column looks like an identifier if this share of its values are different, and there are enough to tell.
 _IDENTIFIER_SHARE = 0.9

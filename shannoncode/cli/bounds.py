@@ -42,7 +42,7 @@ def _run(
     **options: Any,
 ) -> None:
     """What is not given keeps the library's default."""
-    from shannoncode.render.experiment_plots import plot_experiment
+    from shannoncode.render.pictures.experiment_plots import plot_experiment
 
     if words:
         typed = read_source(words, as_text)

@@ -10,7 +10,7 @@ from shannoncode.cli.lesson_input import Typed, Words, read_codewords, read_mess
 from shannoncode.cli.lesson_output import TABLE_FORMATS, TREE_FORMATS, Output, output_options
 
 if TYPE_CHECKING:
-    from shannoncode.coders.prefix_code import PrefixCode
+    from shannoncode.coders.prefix.prefix_code import PrefixCode
     from shannoncode.render.document import Part
 
 
@@ -97,7 +97,7 @@ def command(
       shannoncode code --codewords a=0 b=01 c=10
     """
     from shannoncode import teaching
-    from shannoncode.coders.prefix_code import PrefixCode
+    from shannoncode.coders.prefix.prefix_code import PrefixCode
     from shannoncode.render import trees
     from shannoncode.render.document import Verbatim
     from shannoncode.render.views import codes  # noqa: F401 (registers the views)

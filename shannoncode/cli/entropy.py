@@ -21,7 +21,7 @@ _PLOT_WINDOW = 1024
 def _plotter(path: str, files: tuple[str, ...], force: bool) -> Iterator[Callable[["Survey"], None]]:
     """Whatever would stop the plot is found before the files are read."""
     from shannoncode.output import new_file
-    from shannoncode.render import entropy_plot, figures
+    from shannoncode.render.pictures import entropy_plot, figures
     from shannoncode.sources.streams import files_in
 
     kind = figures.format_of(path)

@@ -74,14 +74,14 @@ class Output(NamedTuple):
 
     def check_plot(self) -> None:
         """Before long work, so that a slip is caught early."""
-        from shannoncode.render.figures import format_of
+        from shannoncode.render.pictures.figures import format_of
 
         if self.plot is not None:
             format_of(self.plot)
 
     def save_figure(self, draw: Callable[[], "Figure"]) -> None:
         from shannoncode.output import new_file
-        from shannoncode.render.figures import save
+        from shannoncode.render.pictures.figures import save
 
         if self.plot is not None:
             with new_file(self.plot, replace=self.force, sources=self.sources) as file:
@@ -90,7 +90,8 @@ class Output(NamedTuple):
     def draw_tree(self, tree: "Tree") -> None:
         """Save it as --plot asks, and print it if that is the --format."""
         from shannoncode.output import new_file
-        from shannoncode.render import tree_picture, trees
+        from shannoncode.render import trees
+        from shannoncode.render.pictures import tree_picture
 
         def source(kind: str) -> bytes:
             return f"{trees.to_dot(tree) if kind == 'dot' else tree_picture.to_svg(tree_picture.draw(tree))}\n".encode()

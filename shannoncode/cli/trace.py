@@ -124,7 +124,7 @@ def arithmetic(
       shannoncode trace arithmetic a=1/2 b=1/3 c=1/6 abac --plot intervals.svg
       shannoncode trace arithmetic a=1/2 b=1/3 c=1/6 --decode 0101001 --length 4
     """
-    from shannoncode.render.interval_plot import plot_intervals
+    from shannoncode.render.pictures.interval_plot import plot_intervals
     from shannoncode.teaching import trace_arithmetic, trace_arithmetic_decoding
 
     typed, message = _source(words, as_text, message)

@@ -18,7 +18,7 @@ def command(files: tuple[str, ...], output: str, order: int, smoothing: float, f
     Example:
       shannoncode train --order 4 -o english.shm book.txt letters/*.txt
     """
-    from shannoncode.models.trained import train
+    from shannoncode.models.trained.byte_model import train
     from shannoncode.output import new_file
     from shannoncode.render.text import printable
 

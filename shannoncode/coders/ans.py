@@ -3,10 +3,10 @@
 This module fits the lanes and the precision to a block and lays it out. stacks.py says how the lanes work.
 """
 
-from shannoncode.coders import tables as stored_tables
 from shannoncode.coders.account import Account
-from shannoncode.coders.lanes import get_contexts, put_contexts, transpose
-from shannoncode.coders.stack_decoding import (
+from shannoncode.coders.static import tables as stored_tables
+from shannoncode.coders.static.lanes import get_contexts, put_contexts, transpose
+from shannoncode.coders.static.stack_decoding import (
     FREQUENCY_BITS,
     ORDER_1,
     ORDER_2,
@@ -16,9 +16,9 @@ from shannoncode.coders.stack_decoding import (
     pop_rest,
     pop_vectors,
 )
-from shannoncode.coders.stack_encoding import push_rows
-from shannoncode.coders.stacks import MOST_LANES, Stacks, empty_stacks, get_states, put_states
-from shannoncode.coders.tables import ORDER_MASK
+from shannoncode.coders.static.stack_encoding import push_rows
+from shannoncode.coders.static.stacks import MOST_LANES, Stacks, empty_stacks, get_states, put_states
+from shannoncode.coders.static.tables import ORDER_MASK
 from shannoncode.errors import CorruptDataError
 from shannoncode.jit.kernel import kernel, outlined
 from shannoncode.jit.memory import scratch

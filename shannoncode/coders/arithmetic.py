@@ -5,7 +5,6 @@ A lane ends with up to two spare bytes, so there are at most eight, which keeps 
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from shannoncode.coders import tables as stored_tables
 from shannoncode.coders.account import Account
 from shannoncode.coders.bits import get_bits
 from shannoncode.coders.interval import (
@@ -16,7 +15,8 @@ from shannoncode.coders.interval import (
     start_decoding,
     start_encoding,
 )
-from shannoncode.coders.lanes import get_contexts, lane_start, put_contexts
+from shannoncode.coders.static import tables as stored_tables
+from shannoncode.coders.static.lanes import get_contexts, lane_start, put_contexts
 from shannoncode.errors import CorruptDataError
 from shannoncode.jit.kernel import kernel, outlined
 from shannoncode.jit.memory import scratch
@@ -26,7 +26,7 @@ from shannoncode.models.contexts import FRAMING_BYTES, MOST_ORDER, ROWS, Tables,
 from shannoncode.models.frequencies import WIDE_HALF, WIDE_START, index_quantiles, owner_of, row_of, share_out
 
 if TYPE_CHECKING:
-    from shannoncode.models.trained import ByteModel
+    from shannoncode.models.trained.byte_model import ByteModel
 
 PRECISION = 31
 MOST_LANES = 8

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from shannoncode.coders.account import Account, ideal_bits
 from shannoncode.coders.bits import Writer, get_bits, get_number, put_bits, put_number, whole_bytes
-from shannoncode.coders.byte_codes import assign_codewords, choose_lengths, index_codewords
-from shannoncode.coders.rows import get_row, put_row
-from shannoncode.coders.stack_decoding import PREFIX, Usual, pop_rest, pop_vectors
-from shannoncode.coders.stack_encoding import push_rows
-from shannoncode.coders.stacks import MOST_LANES, Stacks, empty_stacks, get_states, put_states
+from shannoncode.coders.static.byte_codes import assign_codewords, choose_lengths, index_codewords
+from shannoncode.coders.static.rows import get_row, put_row
+from shannoncode.coders.static.stack_decoding import PREFIX, Usual, pop_rest, pop_vectors
+from shannoncode.coders.static.stack_encoding import push_rows
+from shannoncode.coders.static.stacks import MOST_LANES, Stacks, empty_stacks, get_states, put_states
 from shannoncode.errors import CorruptDataError
 from shannoncode.jit.kernel import kernel, outlined
 from shannoncode.jit.memory import scratch
@@ -22,7 +22,7 @@ from shannoncode.models.frequencies import distinct, estimated_bits, row_of
 from shannoncode.sources.histogram import count_bytes, count_into, tallies
 
 if TYPE_CHECKING:
-    from shannoncode.models.trained import ByteModel
+    from shannoncode.models.trained.byte_model import ByteModel
 
 LONGEST, LONGEST_UNDER_Q = 11, 15  # a smoothed Q has a codeword for every byte, and needs the depth
 UNIT = 1 << 15  # a part's size is stored in these

@@ -11,7 +11,7 @@ from shannoncode.container.methods import MIB, STORED, Settings, coder_for, take
 from shannoncode.errors import ArgumentError, CorruptDataError, LimitError
 
 if TYPE_CHECKING:
-    from shannoncode.models.trained import ByteModel
+    from shannoncode.models.trained.byte_model import ByteModel
 
 ROOM_BEYOND = 64  # a method's output buffer is this much longer than the block
 

@@ -15,7 +15,7 @@ from shannoncode.jit.memory import borrow, give_back
 from shannoncode.sources.streams import Source, bytes_of, chunks, is_path
 
 if TYPE_CHECKING:
-    from shannoncode.models.trained import ByteModel
+    from shannoncode.models.trained.byte_model import ByteModel
 
 _NOTHING = memoryview(b"")
 

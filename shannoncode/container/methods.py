@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from shannoncode.errors import ArgumentError, whole_number
 
 if TYPE_CHECKING:
-    from shannoncode.models.trained import ByteModel
+    from shannoncode.models.trained.byte_model import ByteModel
 
 MIB = 1 << 20
 MODEL_BLOCK = MIB  # the same for every method, as a supplied model starts each block with no context
@@ -81,7 +81,7 @@ def takes(method: Method, model: "ByteModel") -> bool:
 def as_model(model: object) -> "ByteModel | None":
     if model is None:
         return None
-    from shannoncode.models.model_file import load
+    from shannoncode.models.trained.model_file import load
 
     return load(model)
 

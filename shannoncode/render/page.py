@@ -11,10 +11,10 @@ from shannoncode.analysis.dossier import SAMPLE_BYTES, Dossier
 from shannoncode.analysis.ledger import Coding
 from shannoncode.analysis.report import Report
 from shannoncode.analysis.surprise import Stretch
-from shannoncode.render import charts
-from shannoncode.render.charts import Bar
 from shannoncode.render.document import Heading, Paragraph, Part, Table, view
 from shannoncode.render.html import escape, to_html
+from shannoncode.render.pictures import charts
+from shannoncode.render.pictures.charts import Bar
 from shannoncode.render.text import printable, symbol_label
 from shannoncode.render.views.measurement import orders_table, verdict
 from shannoncode.render.views.profile import regions_table

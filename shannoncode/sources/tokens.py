@@ -12,7 +12,7 @@ from shannoncode.jit.kernel import kernel
 from shannoncode.jit.scalars import I64, U8, shift_right, trailing_zeros
 from shannoncode.jit.spans import Out, Span, read
 from shannoncode.jit.vectors import Lanes, load, mask_bits
-from shannoncode.sources.grams import GOLDEN
+from shannoncode.sources.counts.grams import GOLDEN
 
 U8x32 = Lanes(U8, 32)
 _SLACK = 32  # bytes after the text, for whole vectors and words to be read from

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from shannoncode.coders.prefix.weighing import whole_weights
 from shannoncode.coders.stack import pop, push, top
-from shannoncode.coders.weighing import whole_weights
 from shannoncode.errors import ArgumentError
 from shannoncode.measures import information
 from shannoncode.records import Record

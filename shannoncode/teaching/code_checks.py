@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from shannoncode.coders.decodability import Ambiguity, shortest_ambiguity
-from shannoncode.coders.huffman_code import huffman_code
-from shannoncode.coders.prefix_code import kraft_sum, prefix_pair, spell_codewords
-from shannoncode.coders.weighing import as_distribution, whole_weights
+from shannoncode.coders.prefix.decodability import Ambiguity, shortest_ambiguity
+from shannoncode.coders.prefix.huffman_code import huffman_code
+from shannoncode.coders.prefix.prefix_code import kraft_sum, prefix_pair, spell_codewords
+from shannoncode.coders.prefix.weighing import as_distribution, whole_weights
 from shannoncode.errors import ArgumentError
 from shannoncode.records import Record
 from shannoncode.teaching.code_tables import CodeTable, Number, tabulate

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from shannoncode.coders import classic_codes, integer_codes
-from shannoncode.coders.huffman_code import huffman_code
-from shannoncode.coders.prefix_code import PrefixCode, average_length, kraft_sum
-from shannoncode.coders.weighing import as_distribution, whole_weights
+from shannoncode.coders.prefix import classic_codes, integer_codes
+from shannoncode.coders.prefix.huffman_code import huffman_code
+from shannoncode.coders.prefix.prefix_code import PrefixCode, average_length, kraft_sum
+from shannoncode.coders.prefix.weighing import as_distribution, whole_weights
 from shannoncode.errors import ArgumentError
 from shannoncode.measures import Distribution, entropy, information
 from shannoncode.records import Record

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from shannoncode.coders.prefix_code import PrefixCode, spell
+from shannoncode.coders.prefix.prefix_code import PrefixCode, spell
 from shannoncode.records import Record
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from shannoncode.coders.huffman_code import huffman_tree
-from shannoncode.coders.prefix_code import DIGITS
-from shannoncode.coders.weighing import as_distribution, lightest_first, whole_weights
+from shannoncode.coders.prefix.huffman_code import huffman_tree
+from shannoncode.coders.prefix.prefix_code import DIGITS
+from shannoncode.coders.prefix.weighing import as_distribution, lightest_first, whole_weights
 from shannoncode.errors import ArgumentError
 from shannoncode.records import Record
 from shannoncode.teaching.code_tables import CodeTable, code_table

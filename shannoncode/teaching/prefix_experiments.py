@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from shannoncode.coders.huffman_code import huffman_code
-from shannoncode.coders.weighing import whole_weights
+from shannoncode.coders.prefix.huffman_code import huffman_code
+from shannoncode.coders.prefix.weighing import whole_weights
 from shannoncode.errors import ArgumentError
 from shannoncode.measures import Distribution, binary_entropy, entropy
 from shannoncode.records import Record

@@ -6,7 +6,7 @@ import math
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
-from shannoncode.coders.weighing import as_distribution, in_order, whole_weights
+from shannoncode.coders.prefix.weighing import as_distribution, in_order, whole_weights
 from shannoncode.errors import ArgumentError
 from shannoncode.measures import Distribution
 

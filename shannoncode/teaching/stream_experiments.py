@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shannoncode.coders.classic_codes import shannon_code
-from shannoncode.coders.huffman_code import huffman_code
-from shannoncode.coders.weighing import whole_weights
+from shannoncode.coders.prefix.classic_codes import shannon_code
+from shannoncode.coders.prefix.huffman_code import huffman_code
+from shannoncode.coders.prefix.weighing import whole_weights
 from shannoncode.errors import ArgumentError
 from shannoncode.measures import Distribution, cross_entropy, entropy, kl_divergence
 from shannoncode.records import Record

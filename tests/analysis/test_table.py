@@ -18,8 +18,8 @@ from sklearn.metrics import mutual_info_score
 from shannoncode import ArgumentError, MissingExtraError
 from shannoncode.analysis.table import measure_table
 from shannoncode.cli import shannoncode
-from shannoncode.sources import database, table_files
-from shannoncode.sources.database import confined_database
+from shannoncode.sources.tables import database, table_files
+from shannoncode.sources.tables.database import confined_database
 
 SAMPLE = Path(__file__).parents[2] / "corpora" / "table.csv"
 TEXT = SAMPLE.read_text()

@@ -12,7 +12,7 @@ import pytest
 import xxhash
 
 import shannoncode as sc
-from shannoncode.models import curves
+from shannoncode.models.per_symbol import curves
 from tests.reference.messages import FAMILIES, decode, from_curve, from_logits, from_weights, table
 
 CODERS = ["arithmetic", "ans"]

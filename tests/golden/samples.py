@@ -16,11 +16,11 @@ HASHES = FOLDER.parent / "contents.sha256"
 MIB = 1 << 20
 
 MODELS = {
-    "order0": lambda: sc.models.train(prose(3000) + skewed(30000)),
+    "order0": lambda: sc.models.train(prose(3000) + skewed(30000), 0),
     "order1": lambda: sc.models.train(prose(3000), 1),
     "order3": lambda: sc.models.train([prose(3000), skewed(90000)], 3),  # counts so large that they are shifted
     "order6": lambda: sc.models.train(periodic(3000) + prose(300), 6),
-    "deep": lambda: sc.models.train(fibonacci(24), smoothing=0),  # too deep a tree, so lengths are by package-merge
+    "deep": lambda: sc.models.train(fibonacci(24), 0, smoothing=0),  # too deep a tree, so lengths are by package-merge
     "certain": lambda: sc.models.load({"a": 1}),
 }
 

@@ -37,7 +37,7 @@ def test_discounting_follows_its_definition():
 
 def test_training_does_not_depend_on_how_the_sample_is_read(monkeypatch):
     whole = sc.models.train(ENGLISH, 3).identity
-    monkeypatch.setattr("shannoncode.models.counting._CHUNK", 1001)
+    monkeypatch.setattr("shannoncode.models.trained.counting._CHUNK", 1001)
     assert sc.models.train(ENGLISH, 3).identity == whole
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import xxhash
 
-from tests.reference import huffman, static
+from tests.reference import bwt, huffman, mix, static
 
 METHODS = ["stored", "huffman", "ans", "arithmetic", "bwt", "mix"]
 GREATEST_SIZES = dict.fromkeys(METHODS, 2**24) | {"stored": 2**25, "mix": 2**25}
@@ -13,6 +13,8 @@ DECODERS = {
     "huffman": huffman.decode,
     "ans": static.decode_ans,
     "arithmetic": static.decode_arithmetic,
+    "bwt": bwt.decode,
+    "mix": mix.decode,
 }
 
 

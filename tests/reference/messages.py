@@ -9,7 +9,7 @@ import struct
 import mpmath
 import xxhash
 
-from tests.reference.parts import ArithmeticDecoder
+from tests.reference.parts import ArithmeticDecoder, clamp
 
 FAMILIES = {"Gaussian": (256, 2048, 11), "Laplace": (128, 4096, 60)}
 
@@ -88,10 +88,6 @@ def table(family, at):
         z = mpmath.mpf(at - middle) / cells
         below = mpmath.ncdf(z) if family == "Gaussian" else mpmath.exp(z) / 2 if z < 0 else 1 - mpmath.exp(-z) / 2
         return int(mpmath.nint(below * 2**40))
-
-
-def clamp(value, least, most):
-    return min(max(value, least), most)
 
 
 def from_curve(family, mean, scale, low, high, coder):

@@ -113,3 +113,12 @@ class Stacks:
 def stretch_starts(size, lanes):
     """Where each lane's stretch starts, and then the block's end."""
     return [i * (size // lanes) + min(i, size % lanes) for i in range(lanes + 1)]
+
+
+def signed(number, bits):
+    """The low bits of a number, in two's complement."""
+    return (number + 2 ** (bits - 1)) % 2**bits - 2 ** (bits - 1)
+
+
+def clamp(value, least, most):
+    return min(max(value, least), most)

@@ -9,8 +9,9 @@ from markdown_it import MarkdownIt
 
 import shannoncode as sc
 from shannoncode import teaching
-from shannoncode.render import exact, latex, markdown, tree_picture, trees
+from shannoncode.render import exact, latex, markdown, trees
 from shannoncode.render.document import Table, Verbatim
+from shannoncode.render.pictures import tree_picture
 from shannoncode.render.terminal import width_of
 
 LABELS = {"가": "가", " ": "␣", "\x1b": r"\x1b", "\n": r"\n", "<b>": "<b>", '"': '"', "\\": "\\", "&lt;": "&lt;"}

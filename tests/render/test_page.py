@@ -12,7 +12,7 @@ import shannoncode as sc
 from shannoncode.analysis.dossier import dossier
 from shannoncode.analysis.surprise import opening_stretch, spendings
 from shannoncode.cli import shannoncode
-from shannoncode.models.trained import train
+from shannoncode.models.trained.byte_model import train
 from shannoncode.render.page import to_page
 
 KOREAN = (Path(__file__).parents[2] / "corpora" / "korean.txt").read_text("utf-8")

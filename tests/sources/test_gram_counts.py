@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import shannoncode as sc
-from shannoncode.sources import gram_counts, prefixes, sorting
-from shannoncode.sources.gram_counts import GramCounts
+from shannoncode.sources.counts import gram_counts, prefixes, sorting
+from shannoncode.sources.counts.gram_counts import GramCounts
 from shannoncode.sources.tokens import tokens
 
 

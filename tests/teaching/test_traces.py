@@ -9,9 +9,9 @@ import pytest
 from bitarray import bitarray
 
 import shannoncode as sc
-from shannoncode.coders.byte_codes import assign_codewords, choose_lengths
 from shannoncode.coders.huffman import LONGEST
 from shannoncode.coders.messages.frame import unpack
+from shannoncode.coders.static.byte_codes import assign_codewords, choose_lengths
 from shannoncode.jit.kernel import kernel
 from shannoncode.jit.scalars import I64, U32
 from shannoncode.jit.spans import Out, Span

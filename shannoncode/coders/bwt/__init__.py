@@ -108,7 +108,7 @@ def account(block: memoryview, out: memoryview) -> tuple[int, Account]:
 def _field(packed: memoryview, index: int, limit: int) -> int:
     field = packed[1 + _FIELD_BYTES * index :][:_FIELD_BYTES]
     if len(field) < _FIELD_BYTES or (value := int.from_bytes(field, "little")) >= limit:
-        raise CorruptDataError("a bwt block is damaged: its fields do not fit its size. Restore the file from a copy.")
+        raise CorruptDataError("its fields do not fit its size")
     return value
 
 
@@ -116,7 +116,7 @@ def decode(packed: memoryview, out: memoryview) -> None:
     """Fill out, which has the block's size. Damage gives CorruptDataError or other bytes, for a checksum to catch."""
     copied = _field(packed, 0, len(out))
     if packed[0] > CALLS:
-        raise CorruptDataError(f"a bwt block is damaged: there is no filter {packed[0]}. Restore the file from a copy.")
+        raise CorruptDataError(f"there is no filter {packed[0]}")
     size = len(out) - copied
     walks, stride = _walks(size)
     starts = struct.pack(f"{walks}I", *(_field(packed, 1 + walk, size) for walk in range(walks)))
@@ -128,4 +128,4 @@ def decode(packed: memoryview, out: memoryview) -> None:
     if packed[0] != NO_FILTER:
         apply_filter(kept, packed[0], -1, copies, copied)
     if copied and paste_repeats(kept, copies, out) < 0:
-        raise CorruptDataError("a bwt block is damaged: a copy in it reaches outside it. Restore the file from a copy.")
+        raise CorruptDataError("a copy in it reaches outside it")

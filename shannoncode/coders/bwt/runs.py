@@ -22,7 +22,7 @@ from shannoncode.jit.kernel import kernel
 from shannoncode.jit.scalars import F64, I16, I32, U8, U16, U32, bit_length, rarely, trailing_zeros
 from shannoncode.jit.spans import Out, Span, fill, stack, view
 from shannoncode.jit.vectors import Lanes, Vector, load, mask_bits, splat, store
-from shannoncode.models.run_bytes import (
+from shannoncode.models.runs.run_bytes import (
     TALLIES,
     consult_on_high,
     consult_on_low,
@@ -32,7 +32,7 @@ from shannoncode.models.run_bytes import (
     start_tallies,
     weigh,
 )
-from shannoncode.models.run_lengths import (
+from shannoncode.models.runs.run_lengths import (
     EXACT,
     HABITS,
     LAST_CLASS,

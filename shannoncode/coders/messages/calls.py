@@ -11,7 +11,7 @@ from shannoncode.coders.messages import frame
 from shannoncode.coders.messages.steps import Decoder, Encoder, step_indexes
 from shannoncode.coders.messages.streams import Source, Writer, absorb, as_model, shares_of, wrong_model
 from shannoncode.errors import ArgumentError
-from shannoncode.models.per_symbol import Shape, SymbolModel
+from shannoncode.models.per_symbol.base import Shape, SymbolModel
 
 
 def encode(symbols: Any, model: Any, coder: str = "arithmetic") -> bytes:

@@ -9,8 +9,8 @@ from shannoncode.coders.one_lane import Reader, peek, take
 from shannoncode.jit.kernel import kernel
 from shannoncode.jit.scalars import F64, I32, I64, U8, rarely
 from shannoncode.jit.spans import Out, Span, stack
-from shannoncode.models.digits import Rows, Trees, find_by_row, find_by_tree, put_by_row, put_by_tree
-from shannoncode.models.pieces import LAID_OUT_WORDS, Bells, curve_of, find_by_curve, put_by_curve
+from shannoncode.models.per_symbol.digits import Rows, Trees, find_by_row, find_by_tree, put_by_row, put_by_tree
+from shannoncode.models.per_symbol.pieces import LAID_OUT_WORDS, Bells, curve_of, find_by_curve, put_by_curve
 
 
 def _put_all(put_symbol: Any, part: Any, symbols: Span[I64], shares: Out[I64]) -> int:

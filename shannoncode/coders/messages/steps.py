@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from shannoncode.coders.messages import frame
 from shannoncode.coders.messages.streams import Source, Writer, absorb, as_model, shares_of, wrong_model
 from shannoncode.errors import ArgumentError, CorruptDataError
-from shannoncode.models.per_symbol import Shape, SymbolModel
+from shannoncode.models.per_symbol.base import Shape, SymbolModel
 
 
 def step_indexes(symbols: Any, model: SymbolModel) -> NDArray[Any]:

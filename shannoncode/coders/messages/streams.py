@@ -16,8 +16,8 @@ from shannoncode.coders.one_lane import STATE_WORDS, start_reading, write_interv
 from shannoncode.errors import ArgumentError, CorruptDataError
 from shannoncode.jit.memory import scratch
 from shannoncode.measures.distribution import Distribution
-from shannoncode.models.categorical import Categorical
-from shannoncode.models.per_symbol import SYMBOLS_AT_ONCE, Shape, SymbolModel
+from shannoncode.models.per_symbol.base import SYMBOLS_AT_ONCE, Shape, SymbolModel
+from shannoncode.models.per_symbol.categorical import Categorical
 from shannoncode.models.shares import MOST_SHARES
 
 _SHARE_BYTES = 8

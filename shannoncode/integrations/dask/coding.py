@@ -22,7 +22,7 @@ from shannoncode.jit.memory import scratch
 from shannoncode.sources.streams import Source
 
 if TYPE_CHECKING:
-    from shannoncode.models.trained import ByteModel
+    from shannoncode.models.trained.byte_model import ByteModel
 
 _HEADER_WEIGHT = 1024  # what a block counts for beyond its content, so that a task of tiny blocks is bounded too
 

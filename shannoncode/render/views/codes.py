@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
 
-from shannoncode.coders.decodability import Ambiguity
-from shannoncode.coders.prefix_code import PrefixCode
+from shannoncode.coders.prefix.decodability import Ambiguity
+from shannoncode.coders.prefix.prefix_code import PrefixCode
 from shannoncode.render import trees
 from shannoncode.render.document import Heading, Paragraph, Part, Table, Verbatim, view
 from shannoncode.render.exact import brief, decimal, in_full, is_short_fraction

@@ -1,0 +1,172 @@
+"""A prefix code: no codeword starts another, so a message decodes from left to right with no separators.
+
+Kraft's inequality says which lengths such a code can have: those whose sum of D**-length is at most 1, for D digits.
+"""
+
+import bisect
+import contextlib
+import functools
+import itertools
+import string
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from bitarray import bitarray, frozenbitarray
+
+from shannoncode.coders.prefix.weighing import as_distribution, whole_weights
+from shannoncode.errors import ArgumentError, CorruptDataError
+from shannoncode.records import Record
+
+DIGITS = string.digits + string.ascii_lowercase
+_LONGEST_FOR_BITARRAY = 256  # its decoder takes no longer codeword
+
+
+def check_arity(arity: int) -> None:
+    if not isinstance(arity, int) or not 2 <= arity <= len(DIGITS):
+        raise ArgumentError(f"a code cannot have {arity!r} different digits. Choose an arity from 2 to {len(DIGITS)}.")
+
+
+def spell(word: object, arity: int, name: str) -> str:
+    """A bitarray or a string of digits, as a checked string. `name` is what an error calls it."""
+    if isinstance(word, bitarray):
+        return word.to01()
+    if not isinstance(word, str):
+        raise ArgumentError(f"{name} is of type {type(word).__name__}. Give a bitarray or a string such as '010'.")
+    digits = "".join(word.split())
+    if stray := digits.strip(DIGITS[:arity]):
+        raise ArgumentError(f"{name} contains {stray[0]!r}. Use only the digits 0 to {DIGITS[arity - 1]}.")
+    return digits
+
+
+def spell_codewords(codewords: Mapping[Any, object], arity: int) -> dict[Hashable, str]:
+    check_arity(arity)
+    if not isinstance(codewords, Mapping):
+        raise ArgumentError("codewords must map each symbol to its digits, as in {'a': '0', 'b': '10'}.")
+    spelled = {symbol: spell(word, arity, f"the codeword of {symbol!r}") for symbol, word in codewords.items()}
+    for symbol, word in spelled.items():
+        if not word:
+            raise ArgumentError(f"the codeword of {symbol!r} is empty. Give it at least one digit.")
+    return spelled
+
+
+def prefix_pair(codewords: Mapping[Hashable, str]) -> tuple[Hashable, Hashable] | None:
+    """Two symbols of which the first's codeword starts the second's, if there are any. Sorting makes them adjacent."""
+    neighbours = itertools.pairwise(sorted(codewords, key=codewords.__getitem__))
+    return next(((short, long) for short, long in neighbours if codewords[long].startswith(codewords[short])), None)
+
+
+def kraft_sum(lengths: Iterable[int], arity: int) -> Fraction:
+    return sum((Fraction(count, arity**length) for length, count in Counter(lengths).items()), Fraction(0))
+
+
+def average_length(lengths: Mapping[Hashable, int], distribution: Any) -> Fraction | float:
+    """The sum of probability × length: a Fraction if the probabilities are."""
+    source = as_distribution(distribution)
+    weights = whole_weights(source)
+    try:
+        digits = sum(weight * lengths[symbol] for symbol, weight in weights.items())
+    except KeyError as error:
+        raise _no_codeword(error.args[0]) from None
+    average = Fraction(digits, sum(weights.values()) or 1)
+    return average if source.exact else float(average)
+
+
+def _no_codeword(symbol: object) -> ArgumentError:
+    return ArgumentError(f"the code has no codeword for {symbol!r}. Give it one, or a probability above 0.")
+
+
+@dataclass(frozen=True, repr=False)
+class PrefixCode(Record):
+    """A codeword for each symbol, given as bitarrays or strings: PrefixCode({"a": "0", "b": "10", "c": "11"}).
+
+    A binary code holds and writes bitarrays. One of a higher arity holds and writes strings of digits.
+    """
+
+    codewords: Mapping[Any, Any]
+    arity: int = 2
+
+    def __post_init__(self) -> None:
+        words = spell_codewords(self.codewords, self.arity)
+        if pair := prefix_pair(words):
+            short, long = pair
+            raise ArgumentError(
+                f"the code is not prefix-free: {words[short]}, the codeword of {short!r}, starts {words[long]}, "
+                f"the codeword of {long!r}. Change one of them."
+            )
+        held = {symbol: frozenbitarray(word) for symbol, word in words.items()} if self.arity == 2 else words
+        object.__setattr__(self, "codewords", held)
+
+    @classmethod
+    def from_lengths(cls, lengths: Mapping[Any, int], arity: int = 2) -> "PrefixCode":
+        """The canonical code: shorter codewords come first, and each is the one before plus 1, padded with zeros.
+
+        Equal lengths go in the mapping's order.
+        """
+        check_arity(arity)
+        for symbol, length in lengths.items():
+            if not hasattr(length, "__index__") or length < 1:
+                raise ArgumentError(f"the length of {symbol!r} is {length!r}. Give a whole number of at least 1.")
+        if (total := kraft_sum(map(int, lengths.values()), arity)) > 1:
+            raise ArgumentError(f"no prefix code has these lengths: their Kraft sum is {total}, above 1. Lengthen one.")
+        highest, words, word = DIGITS[arity - 1], {}, ""
+        for symbol in sorted(lengths, key=lengths.__getitem__):
+            if stem := word.rstrip(highest):
+                word = stem[:-1] + DIGITS[DIGITS.index(stem[-1]) + 1]
+            words[symbol] = word = word.ljust(lengths[symbol], "0")
+        return cls(words, arity)
+
+    @functools.cached_property
+    def digits(self) -> dict[Hashable, str]:
+        """Each codeword as a string."""
+        return spell_codewords(self.codewords, self.arity)
+
+    @property
+    def lengths(self) -> dict[Hashable, int]:
+        return {symbol: len(word) for symbol, word in self.codewords.items()}
+
+    @property
+    def kraft_sum(self) -> Fraction:
+        """1 if every string of digits starts with a codeword or starts one, and less if some go unused."""
+        return kraft_sum(self.lengths.values(), self.arity)
+
+    def average_length(self, distribution: Any) -> Fraction | float:
+        """Digits a symbol under the distribution: a Fraction if that is exact."""
+        return average_length(self.lengths, distribution)
+
+    def encode(self, symbols: Iterable[Any]) -> Any:
+        """The symbols' codewords, one after another."""
+        try:
+            digits = "".join(map(self.digits.__getitem__, symbols))
+        except KeyError as error:
+            raise _no_codeword(error.args[0]) from None
+        return bitarray(digits) if self.arity == 2 else digits
+
+    def decode(self, bits: bitarray | str) -> list[Any]:
+        """The inverse of encode. Digits that end inside a codeword, or start none, raise CorruptDataError."""
+        digits = spell(bits, self.arity, "the coded message")
+        if self.arity == 2 and 0 < max(self.lengths.values(), default=0) <= _LONGEST_FOR_BITARRAY:
+            with contextlib.suppress(ValueError):  # the search below finds the fault again, and can say what it is
+                return list(bitarray(digits).decode(dict(self.codewords)))
+        return list(self._search(digits))
+
+    def _search(self, digits: str) -> Iterator[Hashable]:
+        """In dictionary order, the only codeword that can start a string is the last one that is not after it."""
+        symbols = {word: symbol for symbol, word in self.digits.items()}
+        words, longest, at = sorted(symbols), max(map(len, symbols), default=1), 0
+        while at < len(digits):
+            ahead = digits[at : at + longest]
+            place = bisect.bisect_right(words, ahead)
+            if not place or not ahead.startswith(words[place - 1]):
+                cut = place < len(words) and words[place].startswith(ahead)
+                raise CorruptDataError(
+                    f"the coded message {'ends inside a' if cut else 'matches no'} codeword: {ahead}, "
+                    f"from digit {at + 1:,}. Check that it is whole and was made with this code."
+                )
+            yield symbols[words[place - 1]]
+            at += len(words[place - 1])
+
+    def __repr__(self) -> str:
+        return f"PrefixCode({self.digits!r}{f', arity={self.arity}' if self.arity > 2 else ''})"

@@ -1,0 +1,1 @@
+"""What `huffman`, `ans` and `arithmetic` are built from: stored tables, and many coders at once."""

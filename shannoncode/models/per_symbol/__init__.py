@@ -1,0 +1,1 @@
+"""Models that may predict each symbol of a message differently."""

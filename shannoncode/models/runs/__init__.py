@@ -1,0 +1,1 @@
+"""The adaptive model of block-sorted text."""

@@ -1,0 +1,1 @@
+"""Models of bytes that are fixed beforehand, and their files."""

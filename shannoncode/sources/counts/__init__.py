@@ -1,0 +1,1 @@
+"""Exact, mergeable counts of symbols and their contexts, in bounded memory."""
