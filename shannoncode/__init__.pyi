@@ -37,6 +37,7 @@ from .measures import joint_entropy as joint_entropy
 from .measures import kl_divergence as kl_divergence
 from .measures import losses as losses
 from .measures import mutual_information as mutual_information
+from .render.pictures.teaching import picture as picture
 from .sources.weights import parse_weights as parse_weights
 from .sources.weights import read_weights as read_weights
 

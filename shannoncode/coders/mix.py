@@ -117,7 +117,7 @@ def _read_header(packed: memoryview) -> _Header:
     end = 3 if kind in _STRIDED else 1
     stride = int.from_bytes(packed[1:end], "little")
     if kind not in KINDS or end > len(packed) or (kind in _STRIDED and stride < 2):
-        raise CorruptDataError("a mix block's header is damaged. Restore the file from a copy.")
+        raise CorruptDataError("its header is not valid")
     tree = description_at(packed[end:]) if packed[0] & _HAS_TREE else b""
     return _Header(kind, stride, tree, bool(packed[0] & _REWRITES_CALLS))
 
@@ -184,7 +184,7 @@ def decode(packed: memoryview, out: memoryview) -> None:
     model, saved = header.start(len(out))
     for start, stop in _slices(len(out)):
         if _decode_slice(*model, packed, out, saved, start, stop) > len(packed) + SLACK:
-            raise CorruptDataError("a mix block ends too soon. Restore the file from a copy.")
+            raise CorruptDataError("it ends too soon")
         advance(stop - start)
     if header.rewrites_calls:
         rewrite_calls(out, True)

@@ -116,7 +116,7 @@ def test_the_account_explains_all_but_the_coders_last_bytes(make):
     [b"", b"\x06", b"\x20", b"\x03", b"\x03\x05", b"\x04\x01\0", b"\x08", b"\x08" + bytes(40), b"\x08" + b"\xff" * 200],
 )
 def test_a_bad_header_is_refused(packed):
-    with pytest.raises(CorruptDataError, match="damaged"):
+    with pytest.raises(CorruptDataError, match="not valid"):
         decoded(packed, 100)
 
 

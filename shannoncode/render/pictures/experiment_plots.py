@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from shannoncode.errors import ArgumentError
 from shannoncode.measures import binary_entropy
 from shannoncode.render.pictures.figures import BLUE, GREEN, GREY, INK, ORANGE, RED, new_figure
 from shannoncode.render.views.experiments import learning_formula, listed
@@ -44,7 +45,7 @@ def _known(values: list[float | None]) -> list[float]:
 
 @functools.singledispatch
 def plot_experiment(experiment: object) -> "Figure":
-    raise TypeError(f"{type(experiment).__name__} is not an experiment.")
+    raise ArgumentError(f"there is no picture of {type(experiment).__name__}. Give a code, a trace or an experiment.")
 
 
 @plot_experiment.register(HuffmanExperiment)
