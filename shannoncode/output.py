@@ -16,6 +16,15 @@ def status_of(source: Path) -> os.stat_result:
     return os.fstat(0) if source == "-" else os.stat(source)
 
 
+def identity(path: Path) -> tuple[int, int] | None:
+    """What all the names of one file have in common, or None if there is no such file."""
+    try:
+        status = status_of(path)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
 def is_stream(path: Path) -> bool:
     """Whether the path is a device or a pipe, such as /dev/null, which is written to and never replaced."""
     if not os.path.exists(path):

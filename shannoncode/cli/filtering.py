@@ -10,6 +10,7 @@ import click
 from shannoncode.cli.running import EXPECTED_ERRORS, complain
 from shannoncode.container.converting import Conversion, to_file, to_standard_output
 from shannoncode.errors import ArgumentError, ShannonError
+from shannoncode.output import identity
 from shannoncode.render.progress import on_terminal, progress_bar
 from shannoncode.render.text import printable
 
@@ -69,6 +70,7 @@ def convert(
         raise click.UsageError("-o and -c both say where the output goes. Give one of them.")
     if to.output not in (None, "-") and len(files) > 1:
         raise click.UsageError(f"-o names one output, but there are {len(files)} inputs. Use -c to join them.")
+    model_file = identity(model) if model else None
 
     def one(source: str) -> None:
         if not conversion.compressing and not to.force:
@@ -81,6 +83,8 @@ def convert(
             with progress(conversion, source, quiet or os.isatty(1)):
                 size = to_standard_output(conversion, source)
         else:
+            if to.remove and model_file and identity(source) == model_file:
+                raise ArgumentError("this is the model, and nothing could be decoded without it. It is left as it is.")
             target = to.output or conversion.default_target(source)
             with progress(conversion, source, quiet):
                 size = to_file(conversion, source, target, to.force, to.remove, [*files, *filter(None, [model])])

@@ -172,3 +172,9 @@ def test_a_trained_model_goes_through_the_commands(notes):
     assert run("shannoncode", "decompress", "--model", "q.shm", input=blob).stdout == ENGLISH[:300]
     assert identity.decode() in failure(run("shannoncode", "decompress", input=blob))
     assert identity in run("shannoncode", "inspect", "-", input=blob).stdout
+
+
+def test_the_model_is_not_removed_with_the_files_that_need_it(notes):
+    sc.models.train(ENGLISH, 0).save("q.shm")
+    assert "is the model" in failure(run("shz", "--model", "q.shm", "--rm", "notes", "./q.shm"))
+    assert sorted(os.listdir()) == ["notes.shz", "q.shm"]
