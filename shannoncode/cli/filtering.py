@@ -71,6 +71,7 @@ def convert(
     if to.output not in (None, "-") and len(files) > 1:
         raise click.UsageError(f"-o names one output, but there are {len(files)} inputs. Use -c to join them.")
     model_file = identity(model) if model else None
+    inputs = {identity(name): name for name in files}
 
     def one(source: str) -> None:
         if not conversion.compressing and not to.force:
@@ -86,8 +87,9 @@ def convert(
             if to.remove and model_file and identity(source) == model_file:
                 raise ArgumentError("this is the model, and nothing could be decoded without it. It is left as it is.")
             target = to.output or conversion.default_target(source)
+            keep = filter(None, [model, inputs.get(identity(target))])
             with progress(conversion, source, quiet):
-                size = to_file(conversion, source, target, to.force, to.remove, [*files, *filter(None, [model])])
+                size = to_file(conversion, source, target, to.force, to.remove, keep)
         if verbose:
             share = f", {size / before:.1%} of {before:,}" if before else ""
             click.echo(printable(f"{source} -> {target}: {size:,} bytes{share}"), err=True)

@@ -9,6 +9,8 @@ import sys
 import pytest
 
 import shannoncode as sc
+from shannoncode import output
+from shannoncode.cli import filtering
 from shannoncode.container import converting
 from shannoncode.container.methods import LEVELS, choose
 from shannoncode.output import new_file
@@ -178,3 +180,20 @@ def test_the_model_is_not_removed_with_the_files_that_need_it(notes):
     sc.models.train(ENGLISH, 0).save("q.shm")
     assert "is the model" in failure(run("shz", "--model", "q.shm", "--rm", "notes", "./q.shm"))
     assert sorted(os.listdir()) == ["notes.shz", "q.shm"]
+
+
+def test_one_input_is_not_the_output_of_another(notes):
+    notes.with_suffix(".shz").write_bytes(b"precious")
+    assert "same file" in failure(run("shz", "-1f", "--rm", "notes", "notes.shz"))
+    assert sorted(os.listdir()) == ["notes", "notes.shz.shz"]
+    assert sc.decompress(notes.with_suffix(".shz.shz").read_bytes()) == b"precious"
+
+
+def test_replacing_many_outputs_looks_at_each_input_a_few_times(notes, monkeypatch):
+    names, looks, status_of = [str(number) for number in range(40)], [], output.status_of
+    for name in [*names, *(f"{name}.shz" for name in names)]:
+        notes.with_name(name).touch()
+    monkeypatch.setattr(output, "status_of", lambda path: looks.append(path) or status_of(path))
+    to = filtering.Destination(None, stdout=False, force=True, remove=False)
+    assert filtering.convert(converting.compression(choose("ans"), 1), names, to, None) == 0
+    assert len(looks) < 10 * len(names)
