@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
@@ -10,6 +11,8 @@ from typing import BinaryIO
 from shannoncode.errors import ArgumentError
 
 Path = str | os.PathLike[str]
+
+_DESCRIPTOR = r"/dev/std(in|out|err)|/(dev|proc/[^/]+)/fd/\d+"
 
 
 def status_of(source: Path) -> os.stat_result:
@@ -26,11 +29,11 @@ def identity(path: Path) -> tuple[int, int] | None:
 
 
 def is_stream(path: Path) -> bool:
-    """Whether the path is a device or a pipe, such as /dev/null, which is written to and never replaced."""
+    """Whether the path is a device, a pipe or a name such as /dev/stdout, which is never replaced or removed."""
     if not os.path.exists(path):
         return False
     mode = os.stat(path).st_mode
-    return stat.S_ISCHR(mode) or stat.S_ISFIFO(mode) or (os.path.islink(path) and os.fspath(path).startswith("/dev/"))
+    return stat.S_ISCHR(mode) or stat.S_ISFIFO(mode) or re.fullmatch(_DESCRIPTOR, os.path.abspath(path)) is not None
 
 
 def refuse_to_overwrite(sources: Iterable[Path], output: os.stat_result, name: Path) -> None:

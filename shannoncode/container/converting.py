@@ -102,7 +102,7 @@ def to_file(conversion: Conversion, source: str, target: str, replace: bool, rem
     """
     before = None if is_url(source) else status_of(source)
     regular = source != "-" and before is not None and stat.S_ISREG(before.st_mode)
-    remove = remove and regular and not is_stream(target)
+    remove = remove and regular and not is_stream(source) and not is_stream(target)
     with new_file(target, replace, [source, *keep], like=source if regular else None, durable=remove) as file:
         size = _counted(conversion, source, file)
         if remove:

@@ -197,3 +197,12 @@ def test_replacing_many_outputs_looks_at_each_input_a_few_times(notes, monkeypat
     to = filtering.Destination(None, stdout=False, force=True, remove=False)
     assert filtering.convert(converting.compression(choose("ans"), 1), names, to, None) == 0
     assert len(looks) < 10 * len(names)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_the_name_of_a_descriptor_is_neither_removed_nor_replaced(notes):
+    with notes.open("rb") as file:
+        assert run("shz", "-1", "--rm", "/dev/fd/0", "-o", "first", stdin=file).returncode == 0
+    with open("second", "wb") as file:
+        assert run("shz", "-1", "notes", "-o", "/proc/self/fd/1", stdout=file).returncode == 0
+    assert sc.decompress(notes.with_name("first").read_bytes() + notes.with_name("second").read_bytes()) == 2 * ENGLISH
