@@ -78,13 +78,14 @@ def new_file(
 
     folder = os.path.dirname(path) or os.curdir
     draft = os.path.join(folder, f".shz-{os.urandom(8).hex()}")
+    original = _passed_on(like) if like else None  # now, for the source may change or go while it is read
     try:
         descriptor, nameless = _create(folder, draft, 0o600 if like else _shared_mode(sources))
         with writing_to(path), open(descriptor, "w+b") as file:
             yield file
             file.flush()
-            if like:
-                _copy_status(like, descriptor, draft)
+            if original:
+                _copy_status(*original, descriptor, draft)
             if durable or replacing:
                 os.fsync(descriptor)
             if nameless:
@@ -126,9 +127,16 @@ def _name(descriptor: int, draft: str) -> None:
     os.link(f"/proc/self/fd/{descriptor}", draft, src_dir_fd=descriptor)
 
 
-def _copy_status(source: Path, descriptor: int, draft: str) -> None:
+def _passed_on(source: Path) -> tuple[os.stat_result, int]:
+    """The status of a source, and the mode for what is made from it."""
     status = os.stat(source)
-    mode = status.st_mode & 0o777
+    with contextlib.suppress(OSError, AttributeError):
+        os.getxattr(source, "system.posix_acl_access")
+        return status, status.st_mode & 0o700  # under an access list, the mode overstates who may read
+    return status, status.st_mode & 0o777
+
+
+def _copy_status(status: os.stat_result, mode: int, descriptor: int, draft: str) -> None:
     if os.name == "posix":
         for owner in (status.st_uid, -1):
             with contextlib.suppress(OSError):
@@ -136,10 +144,7 @@ def _copy_status(source: Path, descriptor: int, draft: str) -> None:
                 break
         if os.fstat(descriptor).st_gid != status.st_gid:  # another group: both it and the rest get what both had
             mode = mode & 0o700 | (mode & mode >> 3 & 0o007) * 0o011
-        with contextlib.suppress(OSError, AttributeError):
-            os.getxattr(source, "system.posix_acl_access")
-            mode &= 0o700  # under an access list, the mode overstates who may read
-    with contextlib.suppress(PermissionError):  # some file systems have no modes
+    with contextlib.suppress(OSError):  # some file systems have no modes
         os.chmod(descriptor if os.chmod in os.supports_fd else draft, mode)
         os.utime(descriptor if os.utime in os.supports_fd else draft, ns=(status.st_atime_ns, status.st_mtime_ns))
 

@@ -206,3 +206,11 @@ def test_the_name_of_a_descriptor_is_neither_removed_nor_replaced(notes):
     with open("second", "wb") as file:
         assert run("shz", "-1", "notes", "-o", "/proc/self/fd/1", stdout=file).returncode == 0
     assert sc.decompress(notes.with_name("first").read_bytes() + notes.with_name("second").read_bytes()) == 2 * ENGLISH
+
+
+def test_an_output_has_the_time_that_its_source_had_at_the_start(notes):
+    os.utime(notes, (1e9, 1e9))
+    with new_file("copy", like=notes):
+        notes.write_bytes(b"newer")
+        notes.rename("rotated")
+    assert os.path.getmtime("copy") == 1e9
