@@ -108,10 +108,12 @@ def _exists(path: Path) -> ArgumentError:
 
 def _shared_mode(sources: list[Path]) -> int:
     """Others may read the output only if they may read every source."""
-    files = [
-        status for source in sources if os.path.exists(source) and stat.S_ISREG((status := os.stat(source)).st_mode)
-    ]
-    return 0o666 if all(status.st_mode & 0o044 == 0o044 for status in files) else 0o600
+    for source in sources:
+        with contextlib.suppress(OSError):
+            mode = status_of(source).st_mode
+            if stat.S_ISREG(mode) and mode & 0o044 != 0o044:
+                return 0o600
+    return 0o666
 
 
 def _create(folder: str, draft: str, mode: int) -> tuple[int, bool]:

@@ -214,3 +214,12 @@ def test_an_output_has_the_time_that_its_source_had_at_the_start(notes):
         notes.write_bytes(b"newer")
         notes.rename("rotated")
     assert os.path.getmtime("copy") == 1e9
+
+
+@posix
+@pytest.mark.parametrize(("mode", "umask", "expected"), [(0o600, 0o022, 0o600), (0o644, 0o027, 0o640)])
+def test_a_file_on_standard_input_is_a_source_too(notes, mode, umask, expected):
+    notes.chmod(mode)
+    with notes.open("rb") as file:
+        run("shz", "-1o", "out", stdin=file, umask=umask)
+    assert stat.S_IMODE(os.stat("out").st_mode) == expected
