@@ -70,6 +70,8 @@ def new_file(
         with writing_to(path), open(path, "ab") as stream:
             yield stream
         return
+    with contextlib.suppress(FileNotFoundError):
+        os.lstat(path)  # a name that is too long must fail before the work, not after it
     replacing = os.path.lexists(path)
     if replacing and not (os.path.isfile(path) or os.path.islink(path)):
         raise ArgumentError(f"{path} is a folder or a disk, not a file. Choose another output.")

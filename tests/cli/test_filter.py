@@ -223,3 +223,9 @@ def test_a_file_on_standard_input_is_a_source_too(notes, mode, umask, expected):
     with notes.open("rb") as file:
         run("shz", "-1o", "out", stdin=file, umask=umask)
     assert stat.S_IMODE(os.stat("out").st_mode) == expected
+
+
+@posix
+def test_a_name_that_is_too_long_is_refused_before_the_work(notes):
+    with pytest.raises(OSError, match="too long"), new_file("x" * 300):
+        pytest.fail("the work began")
