@@ -2,12 +2,13 @@
 
 import contextlib
 import os
+import signal
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import click
 
-from shannoncode.cli.running import EXPECTED_ERRORS, complain
+from shannoncode.cli.running import EXPECTED_ERRORS, Stopped, complain
 from shannoncode.container.converting import Conversion, to_file, to_standard_output
 from shannoncode.errors import ArgumentError, ShannonError
 from shannoncode.output import identity
@@ -31,6 +32,8 @@ def for_each(files: Sequence[str], action: Callable[[str], None]) -> int:
                 raise ArgumentError("this is a folder. To compress one, run: tar -I shz -cf FOLDER.tar.shz FOLDER")
             action(source)
         except BrokenPipeError:
+            if os.name == "posix":  # tar forgives a filter that dies of SIGPIPE, but not one that exits with 1
+                raise Stopped(signal.SIGPIPE) from None
             raise
         except EXPECTED_ERRORS as error:
             complain(error, "standard input" if source == "-" else source)

@@ -26,10 +26,10 @@ def complain(error: BaseException, subject: str | None = None) -> None:
 
 
 def _stop(number: int, _: object) -> NoReturn:
-    raise _Stopped(number)
+    raise Stopped(number)
 
 
-class _Stopped(BaseException):
+class Stopped(BaseException):
     """A signal, as an exception, so that partial files are removed on the way out."""
 
 
@@ -54,7 +54,7 @@ def run(command: click.Command, name: str, usage_status: int = 2) -> NoReturn:
         with contextlib.suppress(OSError, AttributeError):
             sys.stdout.close()  # or output that could not be written is tried, and reported, again
         sys.exit(1)
-    except _Stopped as stopped:  # die of the signal, as the shell expects, without waiting for threads in a kernel
+    except Stopped as stopped:  # die of the signal, as the shell expects, without waiting for threads in a kernel
         signal.signal(stopped.args[0], signal.SIG_DFL)
         signal.raise_signal(stopped.args[0])
         os._exit(1)

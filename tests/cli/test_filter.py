@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import stat
 import subprocess
 import sys
@@ -156,6 +157,7 @@ def test_a_closed_pipe_ends_quietly(notes):
         assert process.stdout.read(5) == prose(3_000_000)[:5]
         process.stdout.close()
         assert process.stderr.read() == b""
+    assert process.returncode == (-signal.SIGPIPE if os.name == "posix" else 1)
 
 
 @pytest.mark.skipif(sys.platform != "linux" or not shutil.which("tar"), reason="needs GNU tar")
