@@ -13,6 +13,8 @@ _LEVEL_HELP = {1: "Fastest. The levels run from -1 to -9; the default is -7.", 9
 
 
 def _levels(command: Any) -> Any:
+    beyond = [f"-{level}" for level in range(10, 23)]  # zstd's; or -12 would be read as -1 -2
+    command = click.option(*beyond, "level", flag_value=9, type=int, hidden=True)(command)
     for level in range(9, 0, -1):
         names = [f"-{level}", *_NAMED_LEVELS.get(level, []), "level"]
         command = click.option(*names, flag_value=level, type=int, help=_LEVEL_HELP.get(level), hidden=1 < level < 9)(

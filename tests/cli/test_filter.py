@@ -56,7 +56,7 @@ def test_the_levels_are_a_ladder():
     data = prose(200_000)
     sizes = [len(sc.compress(data, level=level)) for level in LEVELS]
     assert sizes == sorted(sizes, reverse=True)
-    for flag, level in (("--fast", 1), ("-3", 3), ("--best", 9)):
+    for flag, level in (("--fast", 1), ("-3", 3), ("--best", 9), ("-12", 9), ("-3qqkfT0", 3)):
         assert run("shz", flag, input=data).stdout == sc.compress(data, level=level)
 
 
