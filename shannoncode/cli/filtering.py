@@ -73,6 +73,8 @@ def convert(
         raise click.UsageError("-o and -c both say where the output goes. Give one of them.")
     if to.output not in (None, "-") and len(files) > 1:
         raise click.UsageError(f"-o names one output, but there are {len(files)} inputs. Use -c to join them.")
+    if model == "-" and "-" in (files or ["-"]):
+        raise click.UsageError("standard input cannot be both the model and the data. Name a file for one of them.")
     model_file = identity(model) if model else None
     inputs = {identity(name): name for name in files}
 

@@ -231,3 +231,7 @@ def test_a_file_on_standard_input_is_a_source_too(notes, mode, umask, expected):
 def test_a_name_that_is_too_long_is_refused_before_the_work(notes):
     with pytest.raises(OSError, match="too long"), new_file("x" * 300):
         pytest.fail("the work began")
+
+
+def test_the_model_does_not_swallow_the_data(notes):
+    assert "both the model and the data" in failure(run("shz", "--model", "-", input=ENGLISH))
