@@ -2,11 +2,13 @@
 
 import contextlib
 import errno
+import io
 import os
 import re
+import select
 import stat
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 from shannoncode.errors import ArgumentError
 
@@ -41,6 +43,19 @@ def refuse_to_overwrite(sources: Iterable[Path], output: os.stat_result, name: P
         with contextlib.suppress(OSError):
             if stat.S_ISREG(output.st_mode) and os.path.samestat(status_of(source), output):
                 raise ArgumentError(f"{name} is the same file as the input {source}. Choose another output.")
+
+
+def write_all(file: IO[bytes], data: bytes | memoryview) -> None:
+    """A raw file may take less than it is given. Any other may keep what it is given, so it gets a copy."""
+    if not isinstance(file, io.RawIOBase):
+        file.write(data if isinstance(file, io.BufferedWriter | io.BufferedRandom | io.BytesIO) else bytes(data))
+        return
+    while data:
+        size = file.write(data)
+        if size is None:  # it is non-blocking, and full
+            select.select([], [file], [])
+        else:
+            data = memoryview(data)[size:]
 
 
 @contextlib.contextmanager

@@ -1,10 +1,12 @@
 """How a command ends: with its output, or with one line that names the cause."""
 
 import contextlib
+import io
 import os
+import select
 import signal
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -33,8 +35,21 @@ class Stopped(BaseException):
     """A signal, as an exception, so that partial files are removed on the way out."""
 
 
+class _WaitingInput(io.FileIO):
+    """For a pipe that another program left non-blocking, where a pause would be taken for the end."""
+
+    read, readall = io.RawIOBase.read, io.RawIOBase.readall  # these go through readinto
+
+    def readinto(self, buffer: Any) -> int:
+        while (size := super().readinto(buffer)) is None:
+            select.select([self], [], [])
+        return size
+
+
 def run(command: click.Command, name: str, usage_status: int = 2) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here needs BLAS, whose threads slow NumPy's import
+    if os.name == "posix" and sys.stdin and not os.get_blocking(0):
+        sys.stdin = io.TextIOWrapper(io.BufferedReader(_WaitingInput(0, closefd=False)), sys.stdin.encoding)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

@@ -12,7 +12,7 @@ from shannoncode.container.decoding import Decoder, Scanner, opened
 from shannoncode.container.encoding import Write, encode_stream
 from shannoncode.container.methods import MIB, Settings
 from shannoncode.errors import ArgumentError, ShannonError
-from shannoncode.output import is_stream, new_file, refuse_to_overwrite, status_of, writing_to
+from shannoncode.output import is_stream, new_file, refuse_to_overwrite, status_of, write_all, writing_to
 from shannoncode.sources.streams import chunks
 
 SUFFIX = ".shz"
@@ -63,15 +63,21 @@ def decompression(decoder: Decoder) -> Conversion:
 
 
 def _counted(conversion: Conversion, source: str, file: IO[bytes]) -> int:
-    sizes = []
-    conversion.run(source, lambda data: sizes.append(file.write(data)))
-    return sum(sizes)
+    size = 0
+
+    def write(data: bytes | memoryview) -> None:
+        nonlocal size
+        write_all(file, data)
+        size += len(data)
+
+    conversion.run(source, write)
+    return size
 
 
 def to_standard_output(conversion: Conversion, source: str) -> int:
     """Give the number of bytes written."""
     refuse_to_overwrite([source], os.fstat(1), "standard output")
-    with writing_to("standard output"), open(1, "wb", closefd=False) as file:
+    with writing_to("standard output"), open(1, "wb", buffering=0, closefd=False) as file:
         return _counted(conversion, source, file)
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import sys
 from collections.abc import Iterable, Iterator
 from typing import IO, TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from shannoncode.container.frames import LONGEST_HEADER, Chain, Header, cut_shor
 from shannoncode.container.machine import checked_threads
 from shannoncode.container.methods import as_model
 from shannoncode.container.pipeline import Job, Pipeline
-from shannoncode.errors import whole_number
+from shannoncode.errors import ArgumentError, whole_number
 from shannoncode.jit.memory import borrow, give_back
 from shannoncode.sources.streams import Source, bytes_of, chunks, is_path
 
@@ -24,8 +25,9 @@ _NOTHING = memoryview(b"")
 def opened(source: Source) -> Iterator[IO[bytes]]:
     """Any source as a binary file."""
     if isinstance(source, str) and source == "-":
-        with open(0, "rb", closefd=False) as file:
-            yield file
+        if sys.stdin is None:
+            raise ArgumentError("standard input is closed. Name a file.")
+        yield sys.stdin.buffer
     elif is_path(source):
         with open(source, "rb") as file:
             yield file

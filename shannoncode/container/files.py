@@ -14,6 +14,7 @@ from shannoncode.container.machine import checked_threads
 from shannoncode.container.methods import Settings, choose
 from shannoncode.container.reader import Reader
 from shannoncode.errors import ArgumentError, WrongTypeError
+from shannoncode.output import write_all
 from shannoncode.sources.streams import bytes_of
 
 _READ_BUFFER = 1 << 16
@@ -28,15 +29,6 @@ def _close_writers() -> None:
         for writer, process in list(_writers.items()):
             if process == os.getpid():
                 closing.callback(writer.close)
-
-
-def write_all(file: IO[bytes], data: bytes | memoryview) -> None:
-    """A raw file may take less than it is given. Any other may keep what it is given, so it gets a copy."""
-    if isinstance(file, io.RawIOBase):
-        while data:
-            data = memoryview(data)[file.write(data) :]
-    else:
-        file.write(data if isinstance(file, io.BufferedWriter | io.BufferedRandom | io.BytesIO) else bytes(data))
 
 
 class Writer(io.BufferedIOBase):

@@ -6,6 +6,7 @@ import signal
 import stat
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -235,3 +236,23 @@ def test_a_name_that_is_too_long_is_refused_before_the_work(notes):
 
 def test_the_model_does_not_swallow_the_data(notes):
     assert "both the model and the data" in failure(run("shz", "--model", "-", input=ENGLISH))
+
+
+@posix
+@pytest.mark.parametrize("flag", ["-1", "-d"])
+def test_non_blocking_pipes_lose_nothing(flag):
+    forms = [prose(300_000), sc.compress(prose(300_000), level=1)]
+    given, expected = forms if flag == "-1" else forms[::-1]
+
+    def unblock():
+        os.set_blocking(0, False)
+        os.set_blocking(1, False)
+
+    with subprocess.Popen([*SHZ, flag], stdin=subprocess.PIPE, stdout=subprocess.PIPE, preexec_fn=unblock) as process:
+        for piece in (given[:100_000], given[100_000:]):  # each pause finds one pipe empty, or the other full
+            process.stdin.write(piece)
+            time.sleep(0.2)
+        process.stdin.close()
+        time.sleep(0.2)
+        assert process.stdout.read() == expected
+    assert process.returncode == 0
