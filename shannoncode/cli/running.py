@@ -15,6 +15,7 @@ from shannoncode.render.text import printable
 
 HELP_OPTIONS = {"help_option_names": ["-h", "--help"]}
 EXPECTED_ERRORS = (ShannonError, OSError, MemoryError)
+_GRACE_SECONDS = 0.5
 
 
 def complain(error: BaseException, subject: str | None = None) -> None:
@@ -28,6 +29,10 @@ def complain(error: BaseException, subject: str | None = None) -> None:
 
 
 def _stop(number: int, _: object) -> NoReturn:
+    if hasattr(signal, "setitimer"):  # raise it again, should a finaliser swallow it or the way out block
+        signal.signal(signal.SIGALRM, lambda _, frame: _stop(number, frame))
+        signal.setitimer(signal.ITIMER_REAL, _GRACE_SECONDS)
+    sys.unraisablehook = lambda _: None
     raise Stopped(number)
 
 
@@ -46,6 +51,22 @@ class _WaitingInput(io.FileIO):
         return size
 
 
+def _status(command: click.Command, name: str, usage_status: int) -> int:
+    try:
+        return command.main(prog_name=name, standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return usage_status
+    except click.ClickException as error:
+        complain(ShannonError(" ".join(error.format_message().split())))
+        return usage_status
+    except EXPECTED_ERRORS as error:
+        complain(error)
+        with contextlib.suppress(OSError, AttributeError):
+            sys.stdout.close()  # or output that could not be written is tried, and reported, again
+        return 1
+
+
 def run(command: click.Command, name: str, usage_status: int = 2) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here needs BLAS, whose threads slow NumPy's import
     if os.name == "posix" and sys.stdin and not os.get_blocking(0):
@@ -53,22 +74,16 @@ def run(command: click.Command, name: str, usage_status: int = 2) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    for number in (getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _stop)
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
     try:
-        sys.exit(command.main(prog_name=name, standalone_mode=False))
-    except click.exceptions.NoArgsIsHelpError as error:
-        error.show()
-        sys.exit(usage_status)
-    except click.ClickException as error:
-        complain(ShannonError(" ".join(error.format_message().split())))
-        sys.exit(usage_status)
-    except EXPECTED_ERRORS as error:
-        complain(error)
-        with contextlib.suppress(OSError, AttributeError):
-            sys.stdout.close()  # or output that could not be written is tried, and reported, again
-        sys.exit(1)
+        try:
+            for number in numbers:
+                signal.signal(number, _stop)
+            sys.exit(_status(command, name, usage_status))
+        finally:
+            for number in numbers:
+                signal.signal(number, signal.SIG_DFL)
     except Stopped as stopped:  # die of the signal, as the shell expects, without waiting for threads in a kernel
         signal.signal(stopped.args[0], signal.SIG_DFL)
         signal.raise_signal(stopped.args[0])

@@ -256,3 +256,18 @@ def test_non_blocking_pipes_lose_nothing(flag):
         time.sleep(0.2)
         assert process.stdout.read() == expected
     assert process.returncode == 0
+
+
+@posix
+@pytest.mark.parametrize("moment", ["weakref.finalize(set(), stop); time.sleep(9)", "atexit.register(stop)"])
+def test_a_signal_is_heard_in_a_finaliser_and_on_the_way_out(moment):
+    """The compiler runs many finalisers, and Python drops what they raise."""
+    program = f"""
+import atexit, click, signal, time, weakref
+from shannoncode.cli.running import run
+def stop(): signal.raise_signal(signal.SIGTERM)
+def work(): {moment}
+run(click.command(work), "work")
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True)
+    assert (done.returncode, done.stderr) == (-signal.SIGTERM, b"")
