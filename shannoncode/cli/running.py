@@ -23,9 +23,18 @@ def complain(error: BaseException, subject: str | None = None) -> None:
     cause = str(error) or "out of memory"
     if isinstance(error, OSError) and error.strerror:
         subject, cause = error.filename or subject, error.strerror
-    if subject and cause.startswith(subject):
+    if subject and cause.startswith(subject) and not cause[len(subject) :][:1].isalnum():
         subject = None
-    click.echo(printable(f"Error: {subject}: {cause}" if subject else f"Error: {cause}"), err=True)
+    with contextlib.suppress(OSError):  # with nowhere to say it, the exit status still does
+        click.echo(printable(f"Error: {subject}: {cause}" if subject else f"Error: {cause}"), err=True)
+
+
+def _mistake(error: click.ClickException) -> str:
+    """click names what it cannot parse, but no way out."""
+    message = " ".join(error.format_message().split())
+    if isinstance(error, click.NoSuchOption | click.MissingParameter) and error.ctx:
+        message += f" See `{error.ctx.command_path} --help`."
+    return message
 
 
 def _stop(number: int, _: object) -> NoReturn:
@@ -58,7 +67,7 @@ def _status(command: click.Command, name: str, usage_status: int) -> int:
         error.show()
         return usage_status
     except click.ClickException as error:
-        complain(ShannonError(" ".join(error.format_message().split())))
+        complain(ShannonError(_mistake(error)))
         return usage_status
     except EXPECTED_ERRORS as error:
         complain(error)

@@ -271,3 +271,15 @@ run(click.command(work), "work")
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True)
     assert (done.returncode, done.stderr) == (-signal.SIGTERM, b"")
+
+
+def test_a_file_is_named_even_if_the_message_starts_with_its_letters(notes):
+    notes.rename("t")
+    assert failure(run("shz", "-t", "t")) == "Error: t: this is not .shz data."
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_standard_error_does_not_stop_the_rest(notes):
+    with open("/dev/full", "wb") as full:
+        assert run("shz", "-1", "missing", "notes", stdout=full, stderr=full).returncode
+    assert os.path.exists("notes.shz")
