@@ -4,6 +4,7 @@ import collections
 import contextvars
 import functools
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
@@ -53,10 +54,11 @@ class Pipeline(Generic[T]):
 
     def put(self, job: Job[T]) -> Iterator[T]:
         """Start a job, and give the results that must be taken to make room for the next."""
-        if not self._running and (job.size <= _BRIEF or (not job.method.adaptive and (job.last or self._threads == 1))):
+        # The main thread hands on a slow job even when it is alone, to stay free to take a Ctrl-C.
+        handed_on = job.method.adaptive and threading.current_thread() is threading.main_thread()
+        if not self._running and (job.size <= _BRIEF or ((job.last or self._threads == 1) and not handed_on)):
             yield self._run(job, listener.get(None))
             return
-        # A slow job gets a thread even when it is alone, which leaves the caller free to take a Ctrl-C.
         self._process = self._process if self._running else os.getpid()
         threads = self._threads or threads_that_fit(job.method.memory(job.size), self._memory_limit)
         try:

@@ -4,13 +4,15 @@ import io
 import subprocess
 import sys
 import tarfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import shannoncode as sc
-from shannoncode.container import decoding
+from shannoncode.container import decoding, encoding
 from tests.samples import CORPORA, ENGLISH, prose
 
 MIB = 1 << 20
@@ -151,3 +153,11 @@ def test_a_file_left_open_is_finished_at_exit(tmp_path, size):
     program = f"import shannoncode as sc; file = sc.open('x', 'wt', method='ans'); file.write('a' * {size})"
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
     assert sc.decompress((tmp_path / "x").read_bytes()) == b"a" * size
+
+
+def test_callers_that_ask_for_one_thread_each_do_not_queue(monkeypatch):
+    both, pack = threading.Barrier(2, timeout=5), encoding.pack
+    monkeypatch.setattr(encoding, "pack", lambda *arguments: (both.wait(), pack(*arguments))[1])
+    with ThreadPoolExecutor(2) as callers:
+        blobs = list(callers.map(lambda data: sc.compress(data, threads=1), [DATA[:70_000]] * 2))
+    assert sc.decompress(b"".join(blobs)) == DATA[:70_000] * 2
