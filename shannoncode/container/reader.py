@@ -1,62 +1,66 @@
 """The content of a .shz file as a raw stream, in which a seek decodes only the block that it lands in."""
 
 import bisect
+import copy
 import io
 import itertools
 from collections.abc import Generator, Iterator
 from typing import IO, Any, NamedTuple
 
 from shannoncode.container.decoding import Decoder, Scanner, read_exactly
-from shannoncode.container.frames import Header, cut_short
+from shannoncode.container.frames import Chain, Header, cut_short
 from shannoncode.container.incremental import Latch
 from shannoncode.errors import ArgumentError
 
+_MARK_SPACING = 1 << 16  # in the content: a log of tiny frames must not cost memory for each
 
-class _Place(NamedTuple):
-    header: Header
+
+class _Mark(NamedTuple):
     start: int  # in the content
-    payload_at: int  # in the file
+    header_at: int  # in the file
+    chain: Chain
 
 
 class _Index:
-    """The blocks of a seekable file, found by hopping from header to header as far as has been needed."""
+    """Finds the blocks of a seekable file by hopping from header to header, and leaves marks to set out from."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._scanner, self._origin = file, Scanner(file), file.tell()
-        self._resume_at, self._complete = self._origin, False
-        self._places: list[_Place] = []
-        self._size = 0
+        self._file, self._marks = file, [_Mark(0, file.tell(), Chain())]
 
-    def _grow(self) -> bool:
-        if not self._complete:
-            self._file.seek(self._resume_at)
-            if header := self._scanner.header():
-                self._places.append(_Place(header, self._size, self._origin + self._scanner.position))
-                self._scanner.skip(header)
-                self._size, self._resume_at = self._size + header.size, self._file.tell()
-            self._complete = header is None
-        return not self._complete
+    def _walk(self, position: float) -> Iterator[tuple[int, Header, int]]:
+        """From the last mark up to a position: each block's start, its header, and where its payload is."""
+        mark = self._marks[bisect.bisect_right(self._marks, position, key=lambda mark: mark.start) - 1]
+        scanner, start, resume_at = Scanner(self._file), mark.start, mark.header_at
+        scanner.chain, scanner.position = copy.copy(mark.chain), mark.header_at
+        while True:
+            if start >= self._marks[-1].start + _MARK_SPACING:
+                self._marks.append(_Mark(start, scanner.position, copy.copy(scanner.chain)))
+            self._file.seek(resume_at)
+            if not (header := scanner.header()):
+                return
+            scanner.skip(header)
+            resume_at = self._file.tell()
+            yield start, header, scanner.position - header.packed_size
+            start += header.size
 
-    def clamp(self, position: float) -> int:
-        """The position, or the size of the content if that is less."""
-        while self._size <= position and self._grow():
-            pass
-        return int(min(position, self._size))
+    def find(self, position: float) -> tuple[int, int]:
+        """The position and the start of the block that holds it; or, past the end, the content's size twice."""
+        end = self._marks[-1].start
+        for start, header, _ in self._walk(position):
+            end = start + header.size
+            if position < end:
+                return int(position), start
+        return end, end
 
-    def find(self, position: int) -> tuple[int, int]:
-        """The number and the start of the block that holds a clamped position."""
-        number = bisect.bisect_right(self._places, position, key=lambda place: place.start) - 1
-        return (number, self._places[number].start) if position < self._size else (len(self._places), position)
-
-    def blocks(self, number: int) -> Iterator[tuple[Header, memoryview]]:
-        while number < len(self._places) or self._grow():
-            header, _, payload_at = self._places[number]
-            self._file.seek(payload_at)
-            payload = read_exactly(self._file, header.packed_size)
-            if len(payload) < header.packed_size:
-                raise cut_short()
-            yield header, payload
-            number += 1
+    def blocks(self, first: int) -> Iterator[tuple[Header, memoryview]]:
+        """From the block that starts at `first`."""
+        for start, header, payload_at in self._walk(first):
+            if start >= first:
+                self._file.seek(payload_at)
+                payload = read_exactly(self._file, header.packed_size)
+                if len(payload) < header.packed_size:
+                    raise cut_short()
+                yield header, payload
 
 
 def _decoded(decoder: Decoder, blocks: Iterator[tuple[Header, memoryview]]) -> Generator[memoryview, None, None]:
@@ -117,12 +121,11 @@ class Reader(io.RawIOBase):
         return self._latch.run(self._move, self._index, offset, whence)
 
     def _move(self, index: _Index, offset: int, whence: int) -> int:
-        base = index.clamp(float("inf")) if whence == io.SEEK_END else self._position if whence == io.SEEK_CUR else 0
-        self._position = index.clamp(max(base + offset, 0))
-        number, start = index.find(self._position)
+        base = index.find(float("inf"))[0] if whence == io.SEEK_END else self._position if whence == io.SEEK_CUR else 0
+        self._position, start = index.find(max(base + offset, 0))
         if start not in (self._block_start, self._block_start + len(self._block)):
             self._contents.close()
-            self._contents = _decoded(self._decoder, index.blocks(number))
+            self._contents = _decoded(self._decoder, index.blocks(start))
             self._block, self._block_start = memoryview(b""), start
         return self._position
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tarfile
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -161,3 +162,17 @@ def test_callers_that_ask_for_one_thread_each_do_not_queue(monkeypatch):
     with ThreadPoolExecutor(2) as callers:
         blobs = list(callers.map(lambda data: sc.compress(data, threads=1), [DATA[:70_000]] * 2))
     assert sc.decompress(b"".join(blobs)) == DATA[:70_000] * 2
+
+
+def test_a_log_of_tiny_frames_takes_no_memory_for_each():
+    lines = [b"%39d\n" % number if number % 7 else b"" for number in range(4000)]
+    file, content = sc.open(io.BytesIO(b"".join(sc.compress(line, "ans") for line in lines))), b"".join(lines)
+    assert file.read(10) == content[:10]
+    tracemalloc.start()
+    size = file.seek(0, io.SEEK_END)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert size == len(content)
+    assert peak < 10 * len(lines)
+    for place in (65_560, 65_559, 0, 131_000, size - 1, 70_000):
+        assert (file.seek(place), file.read(500)) == (place, content[place : place + 500])
