@@ -42,6 +42,7 @@ def require(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
+        package = module.partition(".")[0]
         raise MissingExtraError(
-            f'this needs {module.partition(".")[0]}. In the shannoncode folder, run: pip install ".[{extra}]"'
+            f'this needs {package}. Run `pip install {package}`, or `pip install ".[{extra}]"` in a clone.'
         ) from error

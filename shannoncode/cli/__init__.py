@@ -31,6 +31,13 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return importlib.import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            raise click.UsageError(f"there is no command {args[0]!r}. Choose from {', '.join(COMMANDS)}.")
+        return super().resolve_command(ctx, args)
+
 
 @click.group(cls=_Commands, context_settings=HELP_OPTIONS)
 @click.version_option(__version__, "-V", "--version", prog_name="shannoncode")

@@ -1,5 +1,6 @@
 """shannoncode bounds: seeded experiments that put the theorems of source coding beside real coders."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -44,6 +45,10 @@ def _run(
     """What is not given keeps the library's default."""
     from shannoncode.render.pictures.experiment_plots import plot_experiment
 
+    if len(words) == 1 and words[0].isdecimal() and not as_text and not os.path.isfile(words[0]):
+        raise click.UsageError(
+            f"{words[0]} is no distribution. Put an option such as --block or --length before it, or add --text."
+        )
     if words:
         typed = read_source(words, as_text)
         options["distribution"], files = typed.distribution, [*files, *typed.files]

@@ -1,8 +1,11 @@
 """`shannoncode report`."""
 
+import os
+
 import click
 
 from shannoncode.cli import options
+from shannoncode.errors import ArgumentError
 
 
 @click.command("report")
@@ -35,6 +38,8 @@ def command(
     from shannoncode.analysis.report import report
     from shannoncode.render.progress import progress_bar
 
+    if file != "-" and os.path.isdir(file):
+        raise ArgumentError(f"{file} is a folder. Name one file, or measure them all with `shannoncode entropy`.")
     if page is None:
         with progress_bar(file, None):
             record = report(file, model, methods or None, everything=everything, threads=threads)

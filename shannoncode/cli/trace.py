@@ -60,7 +60,9 @@ def _decoded_length(typed: Typed, message: str | None, length: int | None) -> in
     if message is not None and message != typed.text:
         raise click.UsageError("a message is either encoded or decoded. Ask for one at a time.")
     if length is None:
-        raise click.UsageError("the code does not say where the message ends. Give its symbols' number with --length.")
+        raise click.UsageError(
+            "the code does not say where the message ends. Give the number of symbols with --length."
+        )
     return length
 
 

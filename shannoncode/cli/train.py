@@ -5,6 +5,11 @@ import click
 from shannoncode.cli import options
 
 
+def _give_up(error: OSError) -> None:
+    """A model of only the readable samples would pass for the one that was asked for."""
+    raise error
+
+
 @click.command("train")
 @click.argument("files", nargs=-1, required=True, type=options.FILE)
 @click.option("-o", "--output", required=True, type=options.FILE, metavar="MODEL", help="Write the model here.")
@@ -12,7 +17,7 @@ from shannoncode.cli import options
 @click.option("--smoothing", default=0.5, show_default=True, help="What to add to the count of every byte.")
 @options.force
 def command(files: tuple[str, ...], output: str, order: int, smoothing: float, force: bool) -> None:
-    """Fit a model to sample files, for --model.
+    """Fit a model to sample files or folders, for --model.
 
     \b
     Example:
@@ -21,8 +26,10 @@ def command(files: tuple[str, ...], output: str, order: int, smoothing: float, f
     from shannoncode.models.trained.byte_model import train
     from shannoncode.output import new_file
     from shannoncode.render.text import printable
+    from shannoncode.sources.streams import files_in
 
-    with new_file(output, force, files) as file:
-        model = train(files, order, smoothing)
+    samples = [sample for name in files for sample in files_in(name, _give_up)]
+    with new_file(output, force, samples) as file:
+        model = train(samples, order, smoothing)
         size = file.write(model.to_bytes())
     click.echo(printable(f"{output}: the model {model.identity.hex()}, of order {order}, in {size:,} bytes"))

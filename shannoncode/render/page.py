@@ -48,7 +48,10 @@ def _summary(report: Report) -> Iterator[str]:
 
 def _coders(report: Report) -> Iterator[str]:
     yield "<h2>Code length against entropy</h2>"
-    yield _say(f"Each bar is a coder's average length L, in bits per byte. The line is H = {report.entropy:.4f}.")
+    green = ", and a green bar ends below it" * any(coding.redundancy < 0 for coding in report.methods)
+    yield _say(
+        f"Each bar is a coder's average length L, in bits per byte. The line is H = {report.entropy:.4f}{green}."
+    )
     rows = [
         Bar(c.method, 0, c.average_length, f"{c.average_length:.4f}", "saving" if c.redundancy < 0 else "total")
         for c in report.methods
@@ -74,7 +77,8 @@ def _ledgers(report: Report) -> Iterator[str]:
     for coding in report.methods:
         summary = f"<summary>{escape(coding.method)}: {coding.file_bytes:,} bytes</summary>"
         yield f"<details{' open' * (coding in (report.methods[0], best))}>{summary}{_waterfall(coding)}</details>"
-    yield f"<dl>{''.join(f'<dt>{term}</dt><dd>{escape(meaning)}</dd>' for term, meaning in LEDGER_TERMS.items())}</dl>"
+    terms = [term for term in LEDGER_TERMS if term != "mismatch" or report.model]
+    yield f"<dl>{''.join(f'<dt>{term}</dt><dd>{escape(LEDGER_TERMS[term])}</dd>' for term in terms)}</dl>"
 
 
 def _context_and_profile(dossier: Dossier) -> Iterator[str]:

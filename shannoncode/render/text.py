@@ -1,5 +1,6 @@
-"""Users' text and symbols, made safe and visible."""
+"""Users' text and symbols, made safe and visible, and amounts as every command words them."""
 
+import math
 from collections.abc import Hashable
 
 
@@ -13,3 +14,12 @@ def symbol_label(symbol: Hashable) -> str:
     if isinstance(symbol, bytes):
         symbol = symbol.decode("ascii", "backslashreplace")
     return printable(symbol).replace(" ", "␣") if isinstance(symbol, str) else printable(str(symbol))
+
+
+def in_bytes(bits: float) -> int:
+    """The fewest whole bytes that hold the bits."""
+    return math.ceil(round(bits / 8, 6))
+
+
+def amount(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"

@@ -170,6 +170,7 @@ def test_a_picture_never_replaces_the_input():
         ("trace arithmetic weights.csv", "no message"),
         ("trace arithmetic weights.csv --decode 01", "--length"),
         ("bounds blocks --block 40", "at most 16"),
+        ("bounds blocks 40", "--block"),
         ("bounds b", "Choose from"),
     ],
 )

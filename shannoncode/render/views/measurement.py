@@ -1,20 +1,12 @@
 """What `shannoncode entropy` shows."""
 
 import importlib
-import math
 from collections.abc import Sequence
 
 from shannoncode.analysis.estimates import Order
 from shannoncode.analysis.measure import Measurement, Survey
 from shannoncode.render.document import Heading, Paragraph, Part, Table, view
-
-
-def _in_bytes(bits: float) -> int:
-    return math.ceil(round(bits / 8, 6))
-
-
-def _amount(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
+from shannoncode.render.text import amount, in_bytes
 
 
 def _order_row(order: Order) -> list[str]:
@@ -44,7 +36,7 @@ def _order(order: Order) -> list[Part]:
 def verdict(measurement: Measurement) -> str:
     """How far the figures can be trusted, and how small the data can really be made."""
     best = measurement.orders[measurement.best_order]
-    size = _amount(_in_bytes(best.adaptive_length * measurement.symbols), "byte")
+    size = amount(in_bytes(best.adaptive_length * measurement.symbols), "byte")
     unlisted = f", plus the list of distinct {measurement.symbol}s" * (measurement.possible is None)
     sentences = [
         f"The best order is {best.order}: a" if measurement.order else "A",
@@ -59,7 +51,7 @@ def verdict(measurement: Measurement) -> str:
 
 def _leftover(measurement: Measurement) -> str:
     part = measurement.symbol.rpartition(" ")[0] if measurement.symbol.endswith("-gram") else "byte"
-    return f"{_amount(measurement.leftover, part)} after the last whole {measurement.symbol}"
+    return f"{amount(measurement.leftover, part)} after the last whole {measurement.symbol}"
 
 
 def _profile(measurement: Measurement) -> list[Part]:
@@ -71,15 +63,15 @@ def _profile(measurement: Measurement) -> list[Part]:
 
 @view.register
 def _measurement(measurement: Measurement) -> list[Part]:
-    size = _in_bytes(measurement.total_bits)
+    size = in_bytes(measurement.total_bits)
     share = f", {size / measurement.input_bytes:.1%} of the input" if measurement.input_bytes else ""
     doubt = ", undersampled" * (measurement.orders[-1].undersampled and measurement.symbols > 0)
     facts = [
-        ["Symbols", f"{_amount(measurement.symbols, measurement.symbol)}, {measurement.distinct:,} distinct"],
+        ["Symbols", f"{amount(measurement.symbols, measurement.symbol)}, {measurement.distinct:,} distinct"],
         *([["Encoding", measurement.encoding]] if measurement.encoding else []),
         *([["Left out", _leftover(measurement)]] if measurement.leftover else []),
         ["Entropy", f"{measurement.entropy:.6f} {measurement.unit} (order {measurement.order}{doubt})"],
-        ["Total", f"{measurement.total_bits:,.0f} bits = {_amount(size, 'byte')}{share}"],
+        ["Total", f"{measurement.total_bits:,.0f} bits = {amount(size, 'byte')}{share}"],
     ]
     parts: list[Part] = [Heading(measurement.path), Table(["", ""], facts, "<<")]
     if measurement.symbols:
@@ -99,7 +91,7 @@ def _file_row(measurement: Measurement) -> list[str]:
         f"{measurement.symbols:,}",
         f"{measurement.distinct:,}",
         f"{measurement.entropy:.6f}",
-        f"{_in_bytes(measurement.total_bits):,}",
+        f"{in_bytes(measurement.total_bits):,}",
         f"{highest.adaptive_length:.4f}",
         str(measurement.best_order),
         ", ".join(str(note) for note in notes if note),
@@ -120,7 +112,7 @@ def _survey(survey: Survey) -> list[Part]:
         [[row[at] for at in shown] for row in rows],
         "".join("<>>>>>><"[at] for at in shown),
     )
-    apart = _amount(sum(_in_bytes(measurement.total_bits) for measurement in survey.files), "byte")
+    apart = amount(sum(in_bytes(measurement.total_bits) for measurement in survey.files), "byte")
     pooling = (
         "The total pools the counts of all files." if survey.total else "Arrays of different types are not pooled."
     )

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import zip_longest
 
 from shannoncode.analysis.ledger import Coding, Ledger
 from shannoncode.analysis.report import Report, SuppliedModel
 from shannoncode.render.document import Heading, Paragraph, Part, Table, view
-from shannoncode.render.text import symbol_label
+from shannoncode.render.text import amount, in_bytes, symbol_label
 
 LEDGER_TERMS = {
     "entropy": "n·H, the least that independent bytes could cost",
@@ -23,10 +24,6 @@ RATE = "bits/byte"
 
 def _signed(value: float, digits: int) -> str:
     return f"{round(value, digits) + 0.0:+,.{digits}f}"
-
-
-def _total(rate: float, symbols: int) -> str:
-    return f"{rate * symbols / 8:,.0f} bytes" if math.isfinite(rate) else ""
 
 
 def _about(model: SuppliedModel) -> str:
@@ -45,7 +42,11 @@ def _bounds(report: Report) -> list[Part]:
     if report.model:
         rates.append(("Cross-entropy", "H(P, Q)", report.cross_entropy or 0.0))
         rates.append(("The price of Q", "KL(P‖Q)", report.kl_divergence or 0.0))
-    rows = [[name, sign, f"{rate:.6f} {RATE}", _total(rate, report.symbols)] for name, sign, rate in rates]
+    sizes = [in_bytes(rate * report.symbols) for _, _, rate in rates if math.isfinite(rate)]
+    if report.model and len(sizes) == len(rates):
+        sizes[-1] = sizes[-2] - sizes[-3]  # so that the three add up, though each was rounded
+    totals = [amount(size, "byte") for size in sizes]
+    rows = [[name, sign, f"{rate:.6f} {RATE}", total or ""] for (name, sign, rate), total in zip_longest(rates, totals)]
     return [Table([""] * 4, rows, "<<>>"), *([Paragraph(_about(report.model))] if report.model else [])]
 
 
@@ -121,7 +122,7 @@ def _ledgers(names: Sequence[str], ledgers: Sequence[Ledger]) -> list[Part]:
 @view.register
 def _(report: Report) -> list[Part]:
     parts: list[Part] = [
-        Heading(f"{report.path}: {report.symbols:,} byte{'s' * (report.symbols != 1)}, {report.distinct} distinct"),
+        Heading(f"{report.path}: {amount(report.symbols, 'byte')}, {report.distinct} distinct"),
         *_bounds(report),
     ]
     if report.methods:
