@@ -52,7 +52,7 @@ class Stopped(BaseException):
 class _WaitingInput(io.FileIO):
     """For a pipe that another program left non-blocking, where a pause would be taken for the end."""
 
-    read, readall = io.RawIOBase.read, io.RawIOBase.readall  # these go through readinto
+    read, readall = io.RawIOBase.read, io.RawIOBase.readall  # type: ignore[assignment]  # by way of readinto
 
     def readinto(self, buffer: Any) -> int:
         while (size := super().readinto(buffer)) is None:
