@@ -66,7 +66,8 @@ class Pipeline(Generic[T]):
         except RuntimeError:  # the interpreter is exiting, or can start no more threads
             yield from self.drain()
             yield job.run()
-        yield from self._until(threads if job.method.adaptive else 2 * threads)
+        # Jobs that wait keep several threads busy. For one thread, they would only add to its memory.
+        yield from self._until(0 if threads == 1 else threads if job.method.adaptive else 2 * threads)
 
     def drain(self) -> Iterator[T]:
         return self._until(0)

@@ -14,6 +14,7 @@ import pytest
 
 import shannoncode as sc
 from shannoncode.container import decoding, encoding
+from shannoncode.container.methods import choose
 from tests.samples import CORPORA, ENGLISH, prose
 
 MIB = 1 << 20
@@ -176,3 +177,9 @@ def test_a_log_of_tiny_frames_takes_no_memory_for_each():
     assert peak < 10 * len(lines)
     for place in (65_560, 65_559, 0, 131_000, size - 1, 70_000):
         assert (file.seek(place), file.read(500)) == (place, content[place : place + 500])
+
+
+def test_one_thread_reads_only_one_block_ahead():
+    source, read = io.BytesIO(DATA), []
+    encoding.encode_stream(source, choose(level=4), lambda _: read.append(source.tell()), threads=1)
+    assert read[0] == 2 * MIB
