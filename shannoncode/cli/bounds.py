@@ -8,8 +8,9 @@ import click
 
 from shannoncode.cli.lesson_input import Words, read_source
 from shannoncode.cli.lesson_output import Output, output_options
+from shannoncode.cli.options import FILE
 
-_words = click.argument("words", nargs=-1, metavar="[SYMBOL=WEIGHT... | TABLE_FILE | TEXT]")
+_words = click.argument("words", nargs=-1, type=FILE, metavar="[SYMBOL=WEIGHT... | TABLE_FILE | TEXT]")
 _text = click.option(
     "--text", "as_text", is_flag=True, help="Count the characters of the words, or of the file they name."
 )
@@ -30,6 +31,8 @@ class _Experiments(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         """The start of a name will do, if it starts only one."""
         names = [name for name in self.commands if name.startswith(args[0].lower())]
+        if ctx.resilient_parsing:  # the shell is completing, and wants no error
+            return super().resolve_command(ctx, args)
         if len(names) != 1:
             raise click.UsageError(f"there is no experiment {args[0]!r}. Choose from {', '.join(self.commands)}.")
         return super().resolve_command(ctx, [names[0], *args[1:]])
@@ -59,7 +62,13 @@ def _run(
     output.show(result)
 
 
-@click.group("bounds", cls=_Experiments, invoke_without_command=True, subcommand_metavar="[EXPERIMENT [ARGS]...]")
+@click.group(
+    "bounds",
+    cls=_Experiments,
+    invoke_without_command=True,
+    subcommand_metavar="[EXPERIMENT [ARGS]...]",
+    short_help="Test the coding theorems on the real coders.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.pass_context
 def command(context: click.Context, as_json: bool) -> None:

@@ -8,6 +8,7 @@ import click
 
 from shannoncode.cli.lesson_input import Typed, Words, read_codewords, read_message, read_source
 from shannoncode.cli.lesson_output import TABLE_FORMATS, TREE_FORMATS, Output, output_options
+from shannoncode.cli.options import FILE
 
 if TYPE_CHECKING:
     from shannoncode.coders.prefix.prefix_code import PrefixCode
@@ -50,8 +51,8 @@ def _how_it_was_read(typed: Typed | None, words: Sequence[str]) -> list["Part"]:
     return []
 
 
-@click.command("code", cls=Words, no_args_is_help=True)
-@click.argument("words", nargs=-1, metavar="[SYMBOL=WEIGHT... | TABLE_FILE | TEXT]")
+@click.command("code", cls=Words, no_args_is_help=True, short_help="Build, compare or check prefix codes.")
+@click.argument("words", nargs=-1, type=FILE, metavar="[SYMBOL=WEIGHT... | TABLE_FILE | TEXT]")
 @click.option("--text", "as_text", is_flag=True, help="Count the characters of the words, or of the file they name.")
 @click.option(
     "-m",

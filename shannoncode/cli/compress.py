@@ -7,7 +7,7 @@ import click
 from shannoncode.cli import options, scheduler
 
 
-@click.command("compress")
+@click.command("compress", short_help="Compress files to .shz.")
 @click.argument("files", nargs=-1, type=options.FILE)
 @click.option("-m", "--method", metavar="METHOD", help="huffman, ans, arithmetic, bwt (the default) or mix.")
 @click.option("--order", default=0, metavar="K", help="Let ans or arithmetic look at K earlier bytes, up to 2.")

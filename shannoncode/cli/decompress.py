@@ -7,7 +7,7 @@ import click
 from shannoncode.cli import options, scheduler
 
 
-@click.command("decompress")
+@click.command("decompress", short_help="Restore .shz files.")
 @click.argument("files", nargs=-1, type=options.FILE)
 @options.model
 @options.destination

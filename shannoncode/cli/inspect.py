@@ -5,7 +5,7 @@ import click
 from shannoncode.cli import options
 
 
-@click.command("inspect")
+@click.command("inspect", short_help="List the frames and blocks of a .shz file.")
 @click.argument("files", nargs=-1, required=True, type=options.FILE)
 @options.as_json
 def command(files: tuple[str, ...], as_json: bool) -> int:

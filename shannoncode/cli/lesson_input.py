@@ -26,7 +26,7 @@ class Words(click.Command):
         options = [name for parameter in self.get_params(ctx) for name in parameter.opts if name.startswith("-")]
         for word in args[: args.index("--")] if "--" in args else args:
             name = re.match(r"--[A-Za-z][\w-]*|-[A-Za-z]", word)
-            if name and name[0] not in options:
+            if name and name[0] not in options and not ctx.resilient_parsing:
                 raise click.NoSuchOption(name[0], possibilities=options, ctx=ctx)
         return super().parse_args(ctx, args)
 

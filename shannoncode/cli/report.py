@@ -8,7 +8,7 @@ from shannoncode.cli import options
 from shannoncode.errors import ArgumentError
 
 
-@click.command("report")
+@click.command("report", short_help="Compare a file's real code lengths with its entropy.")
 @click.argument("file", type=options.FILE)
 @options.model
 @click.option("-m", "--method", "methods", multiple=True, metavar="METHOD", help="Run only this one. May be repeated.")

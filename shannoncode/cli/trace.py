@@ -10,8 +10,9 @@ import click
 from shannoncode.cli.code import coded_messages
 from shannoncode.cli.lesson_input import Typed, Words, read_message, read_source
 from shannoncode.cli.lesson_output import TABLE_FORMATS, TREE_FORMATS, Output, output_options
+from shannoncode.cli.options import FILE
 
-_words = click.argument("words", nargs=-1, metavar="[SYMBOL=WEIGHT... | TABLE_FILE] [MESSAGE]")
+_words = click.argument("words", nargs=-1, type=FILE, metavar="[SYMBOL=WEIGHT... | TABLE_FILE] [MESSAGE]")
 _text = click.option("--text", "as_text", is_flag=True, help="The words, or the file they name, are the message.")
 _message = click.option("--message", "--encode", metavar="MESSAGE", help="The message, if it is not the last word.")
 _length = click.option("-n", "--length", type=int, metavar="N", help="How many symbols to decode.")
@@ -23,7 +24,7 @@ class _Coders(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0].lower() not in self.commands:
+        if args[0].lower() not in self.commands and not ctx.resilient_parsing:
             raise click.UsageError(f"name a coder first: huffman, arithmetic or ans. {args[0]!r} is none of them.")
         return super().resolve_command(ctx, [args[0].lower(), *args[1:]])
 
@@ -66,7 +67,7 @@ def _decoded_length(typed: Typed, message: str | None, length: int | None) -> in
     return length
 
 
-@click.group("trace", cls=_Coders)
+@click.group("trace", cls=_Coders, short_help="Show each step of a coder.")
 def command() -> None:
     """Show each step of a coder: Huffman's merges, the shrinking interval or the ANS state.
 

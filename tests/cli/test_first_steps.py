@@ -56,3 +56,26 @@ def test_a_missing_extra_can_be_installed_with_or_without_a_clone(monkeypatch):
     monkeypatch.setitem(sys.modules, "duckdb", None)
     with pytest.raises(sc.MissingExtraError, match=r"pip install duckdb.*\[table\]"):
         require("duckdb", "table")
+
+
+def test_the_list_of_commands_cuts_no_summary_short():
+    assert b"..." not in run("--help").stdout.partition(b"Commands:")[2]
+
+
+@pytest.mark.parametrize(
+    ("typed", "offer"),
+    [
+        ("en", "plain,entropy"),
+        ("code no", "file,no"),
+        ("code -z --tr", "--tree"),
+        ("trace z -", "-h"),
+        ("bounds z -", "-h"),
+    ],
+)
+def test_completion_offers_words_even_after_a_slip(typed, offer, monkeypatch):
+    monkeypatch.setenv("_SHANNONCODE_COMPLETE", "bash_complete")
+    monkeypatch.setenv("COMP_WORDS", f"shannoncode {typed}")
+    monkeypatch.setenv("COMP_CWORD", str(len(typed.split())))
+    result = run("")
+    assert offer in result.stdout.decode()
+    assert not result.stderr
