@@ -91,3 +91,7 @@ def test_a_path_a_file_and_a_pipe_give_the_same():
         json.loads(run("shannoncode", "report", "-", "-m", "ans", "--json", input=ENGLISH).stdout)["methods"]
         == expected
     )
+
+
+def test_the_overhead_under_a_model_with_contexts_names_its_own_bound():
+    assert "measured: L − H(X|context)" in sc.report(ENGLISH, sc.models.train(ENGLISH, 1))._repr_html_()

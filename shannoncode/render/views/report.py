@@ -90,7 +90,8 @@ def _price(report: Report) -> list[Part]:
     parts: list[Part] = [Heading("The price of Q")]
     if report.methods:
         rows = [[c.method, _signed(report.kl_divergence or 0, 6), _signed(c.overhead or 0, 6)] for c in report.methods]
-        parts.append(Table(["overhead", f"predicted: KL\n{RATE}", f"measured: L − H\n{RATE}"], rows, "<>>"))
+        bound = "H(X|context)" if report.model and report.model.order else "H"
+        parts.append(Table(["overhead", f"predicted: KL\n{RATE}", f"measured: L − {bound}\n{RATE}"], rows, "<>>"))
     else:
         parts.append(
             Paragraph("Q gives probability 0 to a byte that occurs, so KL is infinite and no coder can use Q.")
