@@ -24,12 +24,15 @@ def command(files: tuple[str, ...], output: str, order: int, smoothing: float, f
       shannoncode train --order 4 -o english.shm book.txt letters/*.txt
     """
     from shannoncode.models.trained.byte_model import train
-    from shannoncode.output import new_file
+    from shannoncode.output import is_stream, new_file
     from shannoncode.render.text import printable
     from shannoncode.sources.streams import files_in
 
     samples = [sample for name in files for sample in files_in(name, _give_up)]
+    if output == "-":
+        raise click.UsageError("a model is not written to standard output. Name a file with -o.")
     with new_file(output, force, samples) as file:
         model = train(samples, order, smoothing)
         size = file.write(model.to_bytes())
-    click.echo(printable(f"{output}: the model {model.identity.hex()}, of order {order}, in {size:,} bytes"))
+    summary = f"{output}: the model {model.identity.hex()}, of order {order}, in {size:,} bytes"
+    click.echo(printable(summary), err=is_stream(output))

@@ -283,3 +283,10 @@ def test_a_full_standard_error_does_not_stop_the_rest(notes):
     with open("/dev/full", "wb") as full:
         assert run("shz", "-1", "missing", "notes", stdout=full, stderr=full).returncode
     assert os.path.exists("notes.shz")
+
+
+@posix
+def test_a_model_sent_down_a_pipe_arrives_alone(notes):
+    assert run("shannoncode", "train", "notes", "-o", "/dev/fd/1").stdout == sc.models.train(ENGLISH).to_bytes()
+    assert run("shannoncode", "train", "notes", "-o", "-").returncode == 2
+    assert os.listdir() == ["notes"]
