@@ -54,3 +54,4 @@ def encode_stream(source: Source, settings: Settings, write: Write, threads: int
     encoder = Encoder(settings, write, threads)
     for block, last in marked_blocks(source, settings.block_size):
         encoder.add(block, last)
+        del block  # before the next is read, which can then take its memory

@@ -179,7 +179,11 @@ def test_a_log_of_tiny_frames_takes_no_memory_for_each():
         assert (file.seek(place), file.read(500)) == (place, content[place : place + 500])
 
 
-def test_one_thread_reads_only_one_block_ahead():
-    source, read = io.BytesIO(DATA), []
-    encoding.encode_stream(source, choose(level=4), lambda _: read.append(source.tell()), threads=1)
-    assert read[0] == 2 * MIB
+def test_one_thread_holds_only_its_block_and_the_next():
+    source = io.BytesIO(DATA + DATA[:MIB])
+    sc.compress(DATA[:MIB], level=4)  # so that nothing is left to load
+    tracemalloc.start()
+    encoding.encode_stream(source, choose(level=4), len, threads=1)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 2.5 * MIB
