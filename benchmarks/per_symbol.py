@@ -1,7 +1,6 @@
 """Per-symbol models against constriction, through the public calls, with the making of the model included."""
 
 import functools
-import timeit
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 from constriction import stream
 
 import shannoncode as sc
+from benchmarks.timing import header, race, row
 
 
 class Case(NamedTuple):
@@ -48,7 +48,7 @@ def peer_decode(case: Case, coder: str, words: Any) -> Any:
     return decoder.decode(case.theirs(), *case.parameters)
 
 
-def compare(case: Case, coder: str) -> str:
+def compare(case: Case, coder: str) -> list[str]:
     blob, words = sc.encode(case.symbols, case.ours(), coder), peer_encode(case, coder)
     for decoded in (sc.decode(blob, case.ours()), peer_decode(case, coder, words)):
         if not np.array_equal(decoded, case.symbols):
@@ -59,23 +59,17 @@ def compare(case: Case, coder: str) -> str:
         lambda: sc.decode(blob, case.ours()),
         lambda: peer_decode(case, coder, words),
     )
-    count = len(case.symbols)
-    number = max(1, 5_000 // count)
-    rounds = [[timeit.timeit(call, number=number) / number for call in calls] for _ in range(5)]
-    ours_in, theirs_in, ours_out, theirs_out = np.min(rounds, axis=0)
+    ours_in, theirs_in, ours_out, theirs_out = race(*calls)
     ideal = case.ours().information(case.symbols).sum() / 8
-    return (
-        f"{case.name:21} {count:9,} symbols {coder:10}"
-        f" in {count / ours_in / 1e6:5.1f} M/s {theirs_in / ours_in:5.2f}×"
-        f"  out {count / ours_out / 1e6:5.1f} M/s {theirs_out / ours_out:5.2f}× constriction"
-        f"  ideal + {len(blob) - ideal:.0f} bytes"
-    )
+    return [f"{theirs_in / ours_in:.2f}× / {theirs_out / ours_out:.2f}×", f"{len(blob) - ideal:+.0f}"]
 
 
 def main() -> None:
+    header(
+        ["model", "symbols", "arithmetic, in / out", "bytes over the ideal", "ans, in / out", "bytes over the ideal"], 1
+    )
     for case in cases():
-        for coder in ("arithmetic", "ans"):
-            print(compare(case, coder))
+        row([case.name, f"{len(case.symbols):,}", *compare(case, "arithmetic"), *compare(case, "ans")])
 
 
 if __name__ == "__main__":

@@ -4,11 +4,11 @@ Counter is handed the decoded text. We start from the bytes, detect their encodi
 """
 
 import sys
-import timeit
 from collections import Counter
 from pathlib import Path
 
 import shannoncode as sc
+from benchmarks.timing import header, race, row
 from shannoncode.sources.text import decode
 
 SIZE = 8 << 20
@@ -18,16 +18,17 @@ PEERS = {"char": Counter, "word": lambda text: Counter(text.split())}
 
 def speed_ratio(text: str, symbols: str) -> float:
     data = text.encode()
-    ours = min(timeit.repeat(lambda: sc.measure(data, symbols=symbols).entropy, number=1, repeat=4))
-    return min(timeit.repeat(lambda: PEERS[symbols](text), number=1, repeat=2)) / ours
+    sc.measure(data, symbols=symbols)
+    own, other = race(lambda: sc.measure(data, symbols=symbols).entropy, lambda: PEERS[symbols](text), seconds=1)
+    return other / own
 
 
 def main() -> None:
+    header(["text", "characters, over `Counter`", "words, over `Counter`"], 1)
     for path in [*map(Path, sys.argv[1:])] or SAMPLES:
         text = decode(path.read_bytes())
         text = (text * (SIZE // len(text) + 1))[:SIZE]
-        for symbols in PEERS:
-            print(f"{path.name:16}{symbols:6}{speed_ratio(text, symbols):6.1f}x Counter")
+        row([path.name, *(f"{speed_ratio(text, symbols):.1f}×" for symbols in PEERS)])
 
 
 if __name__ == "__main__":
