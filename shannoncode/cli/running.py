@@ -1,12 +1,10 @@
 """How a command ends: with its output, or with one line that names the cause."""
 
 import contextlib
-import io
 import os
-import select
 import signal
 import sys
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import click
 
@@ -49,17 +47,6 @@ class Stopped(BaseException):
     """A signal, as an exception, so that partial files are removed on the way out."""
 
 
-class _WaitingInput(io.FileIO):
-    """For a pipe that another program left non-blocking, where a pause would be taken for the end."""
-
-    read, readall = io.RawIOBase.read, io.RawIOBase.readall  # type: ignore[assignment]  # by way of readinto
-
-    def readinto(self, buffer: Any) -> int:
-        while (size := super().readinto(buffer)) is None:
-            select.select([self], [], [])
-        return size
-
-
 def _status(command: click.Command, name: str, usage_status: int) -> int:
     try:
         return command.main(prog_name=name, standalone_mode=False) or 0
@@ -78,8 +65,6 @@ def _status(command: click.Command, name: str, usage_status: int) -> int:
 
 def run(command: click.Command, name: str, usage_status: int = 2) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here needs BLAS, whose threads slow NumPy's import
-    if os.name == "posix" and sys.stdin and not os.get_blocking(0):
-        sys.stdin = io.TextIOWrapper(io.BufferedReader(_WaitingInput(0, closefd=False)), sys.stdin.encoding)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

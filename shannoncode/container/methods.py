@@ -24,7 +24,7 @@ class Method(NamedTuple):
 
     def memory(self, size: int) -> int:
         """The bytes that one thread needs for a block, with the block itself in both forms."""
-        return 3 * size + (_module(self.name).memory(size) if self.adaptive else 16 * MIB)
+        return 3 * size + (_module(self.name).memory(size) if self.adaptive else 24 * MIB)
 
 
 STORED = Method("stored", 0, (), 32 * MIB)

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import select
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -35,10 +36,17 @@ def bytes_of(buffer: Any) -> memoryview:
     return held.cast("B") if held.c_contiguous and held.nbytes else memoryview(held.tobytes())
 
 
+def _read_some(file: Any, most: int) -> Any:
+    """Nothing only at the end. A file that was left non-blocking gives None at a pause, which is waited out."""
+    while (piece := file.read(most)) is None:
+        select.select([file], [], [])
+    return piece
+
+
 def _read(file: Any, size: int) -> Iterator[memoryview]:
     while True:
         pieces, missing = [], size
-        while missing and (piece := file.read(missing)):  # a raw file or a socket may give less than was asked
+        while missing and (piece := _read_some(file, missing)):  # a raw file may give less than was asked
             if isinstance(piece, str):
                 raise ArgumentError(f"{name_of(file)} is open as text. Open it with mode 'rb'.")
             pieces.append(piece)

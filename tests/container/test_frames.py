@@ -58,7 +58,7 @@ def test_limits_give_both_amounts():
     assert sc.decompress(blob, max_length=5000) == bytes(5000)
     with pytest.raises(sc.LimitError, match=r"5,000 .* 4,999"):
         sc.decompress(blob, max_length=4999)
-    with pytest.raises(sc.LimitError, match=r"needs 17 MiB .* 1 MiB"):
+    with pytest.raises(sc.LimitError, match=r"needs 25 MiB .* 1 MiB"):
         sc.decompress(blob, memory_limit=MIB)
 
 
