@@ -9,7 +9,7 @@ import hashlib
 from pathlib import Path
 
 import shannoncode as sc
-from tests.trust.contents import fibonacci, noise, periodic, prose, skewed
+from tests.trust.contents import fibonacci, machine_code, noise, periodic, prose, skewed, sound, table, walk
 
 FOLDER = Path(__file__).parent / "files"
 HASHES = FOLDER.parent / "contents.sha256"
@@ -70,6 +70,20 @@ SAMPLES = {
     "arithmetic.order3": [("arithmetic", prose(300, 1) + skewed(300, seed=1) + noise(5))],
     "arithmetic.order6": [("arithmetic", periodic(300, 1) + prose(100, 1))],
     "arithmetic.certain": [("arithmetic", b"a" * 300)],
+    "bwt": [("bwt", prose(300))],
+    "bwt-copies": [("bwt", prose(700) * 30 + b"!" + prose(700) * 9 + bytes(5000) + prose(200, 1))],
+    "bwt-walks": [("bwt", noise(70_001).translate(b"t" * 12 + b"e" * 244))],
+    "bwt-long-runs": [("bwt", b"".join(b"ab%c" % (48 + byte % 4) for byte in noise(3000)))],
+    "bwt-differences": [("bwt", walk(2**14 + 5, 3))],
+    "bwt-calls": [("bwt", machine_code(9000) + prose(100) * 9 + machine_code(9000, 1))],
+    "mix": [("mix", prose(300))],
+    "mix-fields": [("mix", table(600))],
+    "mix-binary": [("mix", machine_code(400))],
+    "mix-records": [("mix", b"".join(b"\0\1%c\7\0%c\3" % (row, byte % 4) for row, byte in enumerate(noise(100))))],
+    "mix-samples": [("mix", sound(800))],
+    "mix-bases": [("mix", noise(400).translate(b"ACGT" * 64))],
+    "mix-tree": [("mix", prose(300) * 30 + b"!" + prose(300) * 30)],
+    "mix-certain": [("mix", b"a" * 2**14)],
 }
 
 

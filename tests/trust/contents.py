@@ -52,3 +52,16 @@ def machine_code(size, seed=0):
         content += b"\x48\x89" + bytes([0xC0 + byte % 8]) + b"\xe8"
         content += (64 * (byte >> 6) - len(content) - 4).to_bytes(4, "little", signed=True)
     return bytes(content[:size])
+
+
+def table(size, seed=0):
+    rows = enumerate(noise(size // 8 + 1, seed))
+    return b"".join(b"%d,%s,%d.5\n" % (1900 + row, WORDS[byte % 5], byte >> 5) for row, byte in rows)[:size]
+
+
+def sound(size, seed=0):
+    """16-bit samples whose slope moves by small steps."""
+    slopes = itertools.accumulate(step % 7 - 3 for step in noise(size // 2 + 1, seed))
+    return b"".join((level % 2**16).to_bytes(2, "little") for level in itertools.accumulate(slopes, initial=9000))[
+        :size
+    ]

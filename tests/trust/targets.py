@@ -175,13 +175,16 @@ def odd_content(random, size):
         lambda size: contents.prose(size, seed),
         lambda size: contents.walk(size, random.randint(1, 4), seed),
         lambda size: contents.machine_code(size, seed),
+        lambda size: contents.table(size, seed),
+        lambda size: contents.sound(size, seed),
     ]
     return b"".join(random.choice(kinds)(end - start) for start, end in itertools.pairwise(cuts))
 
 
 def encoders(random):
     label, model = random.choice(LABELS), None
-    content = odd_content(random, edge_size(random, 15 if label == "mix" else 18))
+    most_bits = (15 if label == "mix" else 18) + 3 * (random.random() < 0.05)
+    content = odd_content(random, edge_size(random, most_bits))
     if label in ("huffman", "ans", "arithmetic") and content and random.random() < 0.3:
         sample = random.choice([content[:3000], odd_content(random, 1000)])
         model = sc.models.train(sample, 0 if label == "huffman" else random.randint(0, 6), random.choice([1e-9, 0.5]))
@@ -200,9 +203,9 @@ TARGETS = {
     "ans": (functools.partial(payloads, "ans", False), 16),
     "arithmetic": (functools.partial(payloads, "arithmetic", False), 10),
     "bwt": (functools.partial(payloads, "bwt", False), 10),
-    "mix": (functools.partial(payloads, "mix", False), 3),
+    "mix": (functools.partial(payloads, "mix", False), 4),
     "under-a-model": (functools.partial(payloads, None, True), 10),
     "model-files": (model_files, 6),
     "messages": (messages, 13),
-    "encoders": (encoders, 2),
+    "encoders": (encoders, 1),
 }

@@ -59,7 +59,7 @@ def stopped_by(number, words, start_of_input):
         try:
             process.stdin.write(start_of_input)
             process.stdin.flush()
-            time.sleep(0.05)
+            time.sleep(0.1)
             process.send_signal(number)
             return process.wait(10), process.stderr.read()  # a block of mix would take longer
         finally:
@@ -71,8 +71,8 @@ def stopped_by(number, words, start_of_input):
 @pytest.mark.parametrize("method", [method for method in METHODS if "-" not in method])
 def test_a_signal_stops_each_method(method, number):
     sc.compress(prose(1 << 17), method)  # so that the signal finds a kernel at work, and not the compiler
-    two_blocks_and_more = noise(2 * choose(method).block_size + (1 << 20)).translate(b"acgt" * 64)
-    assert stopped_by(number, ["compress", "-m", method], two_blocks_and_more) == (-number, b"")
+    two_blocks = noise(2 * choose(method).block_size).translate(b"acgt" * 64)  # one is read ahead
+    assert stopped_by(number, ["compress", "-m", method], two_blocks) == (-number, b"")
 
 
 @pytest.mark.usefixtures("folder")
