@@ -18,7 +18,7 @@ from sklearn.metrics import mutual_info_score
 from shannoncode import ArgumentError, MissingExtraError
 from shannoncode.analysis.table import measure_table
 from shannoncode.cli import shannoncode
-from shannoncode.sources.tables import database, table_files
+from shannoncode.sources.tables import database, files
 from shannoncode.sources.tables.database import confined_database
 
 SAMPLE = Path(__file__).parents[2] / "corpora" / "table.csv"
@@ -75,8 +75,8 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_the_same_table_saved_another_way(form, expected, monkeypatch):
-    monkeypatch.setattr(table_files, "_PIECE", 4100)
-    monkeypatch.setattr(table_files, "_TEXT_COLUMNS_AT_ONCE", 5)
+    monkeypatch.setattr(files, "_PIECE", 4100)
+    monkeypatch.setattr(files, "_TEXT_COLUMNS_AT_ONCE", 5)
     assert measure_table(io.BytesIO(FORMS[form]), "sailed").columns == expected
 
 
