@@ -14,7 +14,8 @@ from shannoncode.coders.bwt.filters import CALLS, NO_FILTER
 from shannoncode.coders.bwt.transform import transform
 from shannoncode.errors import CorruptDataError
 from shannoncode.sources.histogram import count_bytes
-from tests.coders import plain_bwt
+from tests.reference import bwt as reference
+from tests.reference.parts import ArithmeticDecoder
 
 ENGLISH = (Path(__file__).parents[2] / "corpora" / "english.txt").read_bytes()
 
@@ -78,13 +79,35 @@ def dirty_the_scratch(size, seed):
         buffer[:] = noise(len(buffer), seed)
 
 
+class Accountant(ArithmeticDecoder):
+    """Adds up -log2 of the probability of all that it decodes."""
+
+    ideal_bits = 0.0
+
+    def start(self, payload, byte):
+        super().__init__(payload, byte)
+        self.field_bytes = byte
+        return self
+
+    def share(self, start, frequency, p):
+        self.ideal_bits += p - math.log2(frequency)
+        super().share(start, frequency, p)
+
+    def bit(self, chance):
+        bit = super().bit(chance)
+        self.ideal_bits += 16 - math.log2(chance if bit else 2**16 - chance)
+        return bit
+
+
 @pytest.mark.parametrize("name", SAMPLES)
-def test_a_decoder_written_from_the_specification_agrees_on_the_bytes_and_the_ledger(name):
+def test_a_decoder_written_from_the_specification_agrees_on_the_bytes_and_the_ledger(name, monkeypatch):
+    accountant = Accountant(b"")
+    monkeypatch.setattr(reference, "ArithmeticDecoder", accountant.start)
     block = SAMPLES[name]
     packed, out = encode(block), memoryview(bytearray(len(block) + 64))
     size, account = bwt.account(memoryview(block), out)
-    plain, field_bytes, ideal_bits = plain_bwt.decode(packed, len(block))
-    assert plain == block == decode(packed, len(block))
+    assert reference.decode(packed, len(block)) == block == decode(packed, len(block))
+    field_bytes, ideal_bits = accountant.field_bytes, accountant.ideal_bits
     assert out[:size] == packed
     assert account == pytest.approx((0, field_bytes, ideal_bits, ideal_bits))
     assert 0 <= 8 * (size - field_bytes) - ideal_bits < 17
