@@ -77,7 +77,7 @@ def description_at(stored: memoryview) -> bytes:
     description = bytes(stored[: _BITMAP_BYTES + (parts + 7) // 8])
     unfinished = list(accumulate((1 if node else -1 for node in _unpacked(description[_BITMAP_BYTES:])), initial=1))
     if 0 not in unfinished or unfinished.index(0) != parts:
-        raise CorruptDataError("a mix block's tree of decisions is damaged. Restore the file from a copy.")
+        raise CorruptDataError("its tree of decisions is not valid")
     return description
 
 
