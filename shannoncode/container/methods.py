@@ -116,6 +116,6 @@ def choose(method: str | None = None, order: int = 0, model: object = None, leve
     if ready and order:
         raise ArgumentError(f"a model has its own order, here {ready.order}. Give the model or an order, not both.")
     if ready and not takes(chosen, ready):
-        able = " or ".join(name for name, other in METHODS.items() if takes(other, ready))
-        raise ArgumentError(f"{method} cannot code under this model. Use the method {able}.")
+        able = ", ".join(name for name, other in METHODS.items() if takes(other, ready))
+        raise ArgumentError(f"{method} cannot code under this model. These can: {able}.")
     return Settings(chosen, order, ready, MODEL_BLOCK if ready else block_size or chosen.block_sizes[order])

@@ -30,7 +30,7 @@ TEXT = "".join(RANDOM.choice(WORDS, 8000))
 
 def local_cluster(workers):
     return distributed.LocalCluster(
-        n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50
+        n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0", silence_logs=50
     )
 
 
