@@ -17,7 +17,14 @@ from shannoncode.coders.static.stack_decoding import (
     pop_vectors,
 )
 from shannoncode.coders.static.stack_encoding import push_rows
-from shannoncode.coders.static.stacks import MOST_LANES, Stacks, empty_stacks, get_states, put_states
+from shannoncode.coders.static.stacks import (
+    MOST_CONTEXT_LANES,
+    MOST_LANES,
+    Stacks,
+    empty_stacks,
+    get_states,
+    put_states,
+)
 from shannoncode.coders.static.tables import ORDER_MASK
 from shannoncode.errors import CorruptDataError
 from shannoncode.jit.kernel import kernel, outlined
@@ -25,7 +32,7 @@ from shannoncode.jit.memory import scratch
 from shannoncode.jit.scalars import I32, I64, U8, U32, bit_length, trailing_zeros
 from shannoncode.jit.spans import Out, Span, Table, stack, view
 from shannoncode.jit.vectors import Lanes, largest, load, store
-from shannoncode.models.contexts import ESTIMATED_BITS, FRAMING_BYTES, ROWS, Tables, carve
+from shannoncode.models.contexts import ESTIMATED_BITS, FRAMING_BYTES, ROWS, TABLE_BYTES, Tables, carve
 from shannoncode.models.frequencies import present, row_of, share_out, sum_of
 
 U32x16, U32x256 = Lanes(U32, 16), Lanes(U32, 256)
@@ -37,11 +44,13 @@ LEAST_PRECISION = 10
 MOST_PRECISION = (15, 12, 10)  # by order: the decoder has a cell for each quantile of each row
 
 
-def _choose_lanes(size: int, bits: int) -> int:
+def _choose_lanes(size: int, bits: int, order: int) -> int:
     """A lane wastes under three bytes: about 0.5% of a small payload, and ever less of a large one."""
     payload = bits >> 3
-    if payload >= 48 << 10 or size > PART:
+    if payload >= 256 << 10 and order == 0:
         return MOST_LANES
+    if payload >= 48 << 10 or size > PART:
+        return 64
     if payload >= 16 << 10 or size >= 1 << 18:
         return 32
     return 16 if payload >= 8 << 10 or size >= 1 << 15 else 2 if payload >= 1 << 10 else 1
@@ -67,7 +76,9 @@ def _choose_precision(tables: Tables, order: int, size: int) -> int:
                 finest = FREQUENCY_BITS
         return max(LEAST_PRECISION, min(bit_length(size), finest))
     precision = LEAST_PRECISION
-    while precision < MOST_PRECISION[order] and 256 * _wasted_bits(tables, precision) > tables.facts[ESTIMATED_BITS]:
+    # Where the tables are many, a fine one no longer fits the cache, and is worth less beside what they cost.
+    allowed = tables.facts[ESTIMATED_BITS] // 512 + 4 * tables.facts[TABLE_BYTES]
+    while precision < MOST_PRECISION[order] and _wasted_bits(tables, precision) > allowed:
         precision += 1
     return precision
 
@@ -84,7 +95,7 @@ def _with_contexts(rows: Out[U8], size: int, lanes: int, contexts: Span[I64]) ->
 
 
 def _start(block: Span[U8], out: Out[U8], tables: Tables, states: Out[I32]) -> Stacks:
-    lanes = _choose_lanes(len(block), tables.facts[ESTIMATED_BITS])
+    lanes = _choose_lanes(len(block), tables.facts[ESTIMATED_BITS], out[0])
     precision = _choose_precision(tables, out[0], len(block))
     out[0] |= trailing_zeros(lanes) << 2 | (precision - LEAST_PRECISION) << 5
     _share_rows(tables, precision)
@@ -139,7 +150,8 @@ def _resume(first_byte: int, packed: Span[U8], tables: Tables, states: Out[I32])
     """Also give the end of the stream, which is negative if the block is not valid."""
     lanes, precision = 1 << (first_byte >> 2 & 7), LEAST_PRECISION + (first_byte >> 5)
     stacks = Stacks(states[:lanes], precision, tables.owners, tables.row_for)
-    if lanes > MOST_LANES or precision > MOST_PRECISION[first_byte & ORDER_MASK]:
+    order = first_byte & ORDER_MASK
+    if precision > MOST_PRECISION[order] or (order and lanes > MOST_CONTEXT_LANES):
         return stacks, -1
     _share_rows(tables, precision)
     return stacks, get_states(packed, stacks.states)

@@ -35,16 +35,18 @@ _TABLE_BYTES, _FIRST_END = 0, 1  # facts: the bytes that tables took, and then w
 
 def _lanes(size: int) -> int:
     """A lane wastes under three bytes, so a small block has few."""
-    return MOST_LANES if size >= 1 << 17 else 32 if size >= 1 << 16 else 16 if size >= 1 << 14 else 1
+    return (
+        128 if size >= 1 << 21 else 64 if size >= 1 << 17 else 32 if size >= 1 << 16 else 16 if size >= 1 << 14 else 1
+    )
 
 
 def _worth_joining(part: Span[U32], piece: Span[U32]) -> bool:
-    """Whether one code for both costs less than 0.05% more than two codes and the second's table."""
+    """Whether one code for both costs less than 0.1% more than two codes and the second's table."""
     both = stack(U32, 256)
     for byte in range(256):
         both[byte] = part[byte] + piece[byte]
     alone = estimated_bits(piece, piece)
-    return estimated_bits(both, both) - estimated_bits(part, part) - alone < 3 * distinct(piece) + (alone >> 11)
+    return estimated_bits(both, both) - estimated_bits(part, part) - alone < 3 * distinct(piece) + (alone >> 10)
 
 
 def _count_parts(block: Span[U8], parts: Out[U32], cells: Out[U32]) -> int:

@@ -56,6 +56,11 @@ class Chain:
         self._seal = None if last else seal
         self.frames += last
 
+    def likely_length(self, size: int, has_model: bool) -> int:
+        """Of what write() will give for the next block, if that shrinks by half."""
+        fields = 1 + len(_size_bytes(size)) + len(_size_bytes(size // 2)) + IDENTITY_BYTES * has_model + DIGEST_BYTES
+        return len(FRAME_START) * (self._seal is None) + fields + SEAL_BYTES
+
     def write(self, header: Header) -> bytes:
         """The bytes that go before the block's payload."""
         method, size, packed_size, model, digest, last = header

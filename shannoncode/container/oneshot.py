@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from shannoncode.container.blocks import ROOM_BEYOND, pack
 from shannoncode.container.decoding import Decoder
-from shannoncode.container.encoding import encode_stream
+from shannoncode.container.encoding import encode_stream, marked_blocks
 from shannoncode.container.frames import LONGEST_HEADER, Chain, Header, cut_short
+from shannoncode.container.machine import checked_threads
 from shannoncode.container.machine import memory_limit as machine_memory
-from shannoncode.container.methods import Settings
+from shannoncode.container.methods import STORED, Settings
 from shannoncode.errors import LimitError, WrongTypeError, whole_number
 from shannoncode.jit.memory import blank
 from shannoncode.sources.streams import bytes_of
@@ -19,10 +21,27 @@ def as_bytes(data: Any) -> memoryview:
     return bytes_of(data)
 
 
+def _encode_in_place(data: memoryview, settings: Settings, out: memoryview) -> int:
+    """On this thread, each payload straight into its place, which saves a fast method a twentieth of its time."""
+    chain, at = Chain(), 0
+    for block, last in marked_blocks(data, settings.block_size):
+        start = at + chain.likely_length(len(block), settings.model is not None)
+        header, payload = pack(settings, block, last, out[start : start + len(block) + ROOM_BEYOND])
+        fields = chain.write(header)
+        if header.method is STORED or at + len(fields) != start:
+            start = at + len(fields)
+            out[start : start + len(payload)] = payload
+        out[at:start], at = fields, start + len(payload)
+    return at
+
+
 def compress(data: Any, settings: Settings, threads: int | None) -> bytes:
     data = as_bytes(data)
-    out = blank(len(data) + LONGEST_HEADER * (len(data) // settings.block_size + 1))
-    encode_stream(data, settings, out.write, threads)
+    out = blank(len(data) + LONGEST_HEADER * (len(data) // settings.block_size + 1) + ROOM_BEYOND, at_most=True)
+    if not settings.method.adaptive and (checked_threads(threads) == 1 or len(data) <= settings.block_size):
+        out.seek(_encode_in_place(data, settings, out.getbuffer()))
+    else:
+        encode_stream(data, settings, out.write, threads)
     out.truncate()
     return out.getvalue()
 

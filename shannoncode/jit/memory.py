@@ -7,7 +7,9 @@ import io
 import mmap
 import threading
 
-_HUGE_PAGE = 2 << 20
+_HAS_HUGE_PAGES, _HUGE_PAGE = hasattr(mmap, "MADV_HUGEPAGE"), 2 << 20
+_MADV_COLLAPSE = 25  # Linux's: make these pages huge now
+_ALWAYS_MAPPED = 32 << 20  # malloc never reuses memory for so much
 _KEPT_BYTES = 16 << 20  # the most that a thread keeps, for each purpose, between calls
 
 _LARGEST_SPARE = 5 << 20
@@ -19,11 +21,9 @@ _uninitialised_bytes = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctyp
 )
 
 
-def _prefer_huge_pages(buffer: memoryview) -> None:
-    if len(buffer) >= _HUGE_PAGE and hasattr(mmap, "MADV_HUGEPAGE"):
-        address = ctypes.addressof(ctypes.c_char.from_buffer(buffer))
-        start = address - address % mmap.PAGESIZE
-        ctypes.pythonapi.madvise(ctypes.c_void_p(start), ctypes.c_size_t(len(buffer)), mmap.MADV_HUGEPAGE)
+def _advise(buffer: memoryview, advice: int) -> None:
+    address = ctypes.addressof(ctypes.c_char.from_buffer(buffer))
+    ctypes.pythonapi.madvise(ctypes.c_void_p(address & -mmap.PAGESIZE), ctypes.c_size_t(len(buffer)), advice)
 
 
 def zeros(size: int) -> memoryview:
@@ -32,7 +32,8 @@ def zeros(size: int) -> memoryview:
         buffer = memoryview(mmap.mmap(-1, max(size, 1), access=mmap.ACCESS_COPY))[:size]
     except OSError as error:
         raise MemoryError(f"cannot allocate {size:,} bytes") from error
-    _prefer_huge_pages(buffer)
+    if _HAS_HUGE_PAGES and size >= _HUGE_PAGE:
+        _advise(buffer, mmap.MADV_HUGEPAGE)
     return buffer
 
 
@@ -47,11 +48,21 @@ def scratch(size: int, purpose: str = "work") -> memoryview:
     return buffer[:size]
 
 
-def blank(size: int) -> io.BytesIO:
-    """Bytes to be written in place through getbuffer(), every one, and then taken by getvalue() without a copy."""
-    stream = io.BytesIO(_uninitialised_bytes(None, size))
-    if size >= _HUGE_PAGE:
-        _prefer_huge_pages(stream.getbuffer())
+def blank(size: int, at_most: bool = False) -> io.BytesIO:
+    """Bytes to be written in place through getbuffer(), every one, and then taken by getvalue() without a copy.
+
+    at_most: they will be truncated, which keeps malloc from learning to reuse memory for this size.
+    """
+    if not _HAS_HUGE_PAGES or size < _HUGE_PAGE:
+        return io.BytesIO(_uninitialised_bytes(None, size))
+    # Linux aligns a mapping of whole huge pages, so that none of it is left to small ones.
+    whole = (size + mmap.PAGESIZE | _HUGE_PAGE - 1) - mmap.PAGESIZE // 2
+    mapped = at_most or size >= _ALWAYS_MAPPED
+    stream = io.BytesIO(_uninitialised_bytes(None, whole if mapped else size))
+    _advise(stream.getbuffer(), mmap.MADV_HUGEPAGE)
+    if mapped:
+        _advise(stream.getbuffer()[:_HUGE_PAGE], _MADV_COLLAPSE)  # the object's header has touched the first
+    stream.truncate(size)
     return stream
 
 

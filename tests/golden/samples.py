@@ -35,6 +35,7 @@ SAMPLES = {
     "huffman-deep": [("huffman", fibonacci(16))],
     "huffman-16-lanes": [("huffman", periodic(2**14 + 5))],
     "huffman-32-lanes": [("huffman", skewed(2**16 + 5))],
+    "huffman-128-lanes": [("huffman", prose(1001) + b"z" * (2 * MIB - 1001))],
     "huffman-parts": [("huffman", skewed(2**17) + b"z" * 2**17 + prose(1001))],
     "huffman.order0": [("huffman", prose(300, 1))],
     "huffman-16-lanes.order0": [("huffman", skewed(2**14 + 5, seed=1))],

@@ -9,6 +9,7 @@ import shannoncode as sc
 from tests.golden import samples
 from tests.reference import frames
 from tests.reference.models import Model
+from tests.trust.contents import noise
 
 
 @functools.cache  # while the encoder is unchanged, today's file is the golden one
@@ -22,6 +23,14 @@ def test_both_decoders_open_the_golden_file_and_todays(name):
     assert hashlib.sha256(content).hexdigest() == samples.hashes()[name]
     assert opened_by_the_reference(samples.file(name), samples.model_file(name)) == content
     assert opened_by_the_reference(samples.written_today(name), samples.model_file(name)) == samples.content(name)
+
+
+def test_ans_with_128_lanes_follows_the_specification():
+    """Only a payload that is too large for a golden file has so many."""
+    content = noise(310_001).translate(bytes(range(128)) * 2)
+    file = sc.compress(content, "ans")
+    assert [block.payload[0] >> 2 & 7 for block in frames.blocks(file)] == [7]
+    assert frames.decompress(file) == sc.decompress(file) == content
 
 
 @pytest.mark.parametrize("name", samples.MODELS)

@@ -25,9 +25,12 @@ def decode_parts(data, parts):
     if all(len(lengths) == 1 for _, lengths in parts):
         assert not data
         return b"".join(bytes(lengths.keys()) * part_size for part_size, lengths in parts)
-    lanes = 64 if size >= 2**17 else 32 if size >= 2**16 else 16 if size >= 2**14 else 1
+    lanes = 128 if size >= 2**21 else 64 if size >= 2**17 else 32 if size >= 2**16 else 16 if size >= 2**14 else 1
     stacks, content = Stacks(data, lanes), bytearray()
     for part_size, lengths in parts:
+        if len(lengths) == 1:
+            content += bytes(lengths.keys()) * part_size
+            continue
         code, part = canonical_code(lengths), bytearray(part_size)
         for step, lane in stacks.steps(part_size):
             state, codeword = stacks.states[lane], ""
@@ -45,7 +48,7 @@ def canonical_code(lengths):
     code, number, before = {}, -1, 0
     for length, byte in sorted((length, byte) for byte, length in lengths.items()):
         number, before = (number + 1) << length - before, length
-        code[f"{number:0{length}b}" if length else ""] = byte
+        code[f"{number:0{length}b}"] = byte
     return code
 
 

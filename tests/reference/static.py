@@ -29,7 +29,7 @@ def read_histories(bits, order, lanes):
 
 def decode_ans(payload, size):
     order, lanes, p = payload[0] & 3, 2 ** (payload[0] >> 2 & 7), 10 + (payload[0] >> 5)
-    assert lanes <= 64
+    assert order == 0 or lanes <= 64
     assert p <= (15, 12, 10)[order]
     bits = Bits(payload, 1)
     shares_for = read_tables(bits, order, p, -(-size // 2**20))

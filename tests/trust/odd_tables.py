@@ -53,7 +53,7 @@ def odd_payload(random, method, size):
         if order == 2:
             contexts = random.sample(range(2**16), random.choice([0, 1, 9, 9, 9, 1280, 1281]))
             rows, bits = rows + len(contexts), row(dict.fromkeys(contexts, 1))
-        lanes_and_precision = random.randrange(7) << 2 | random.randrange((6, 3, 1)[order]) << 5
+        lanes_and_precision = random.randrange(8) << 2 | random.randrange((6, 3, 1)[order]) << 5
         start = bytes([order | lanes_and_precision * (method == "ans")])
         start += padded(bits + "".join(random.choices(some, [1, 1, random.choice([0, 30])], k=rows)))
     length = int(size ** random.random())

@@ -6,10 +6,11 @@ from shannoncode.coders.stack import State, pop, top
 from shannoncode.coders.static.stacks import LOWEST, MOST_LANES, WORD_BITS, I32x16, Stacks, row_above, rows_below
 from shannoncode.jit.kernel import outlined
 from shannoncode.jit.scalars import I32, I64, U8, U16, U32, shift_right, unrolled, where
-from shannoncode.jit.spans import Out, Span, read, stack, view
+from shannoncode.jit.spans import Out, Span, prefetch, read, stack, view
 from shannoncode.jit.vectors import Vector, load, load_selected, lookup, mask_bits, reinterpret, splat, store, with_lane
 
 FREQUENCY_BITS = 12  # in a cell of the table
+_AHEAD = 2048
 
 # How a cell is read. A caller passes one of these as a constant, so each gets loops of its own.
 PREFIX, PLAIN, SKEWED, ORDER_1, ORDER_2 = -2, 0, -1, 1, 2
@@ -53,7 +54,7 @@ def _pop_vector(
     some, state = _popped(way, usual, load(I32x16, stacks.states, lane), cell, upper, stacks.precision)
     excess = state - LOWEST
     words, at = load_selected(packed, at, excess)
-    state = where(excess < 0, state << WORD_BITS | words, state)
+    state = where(excess < 0, state << WORD_BITS, state) | words
     store(stacks.states, lane, state)
     return some, state, at
 
@@ -68,23 +69,32 @@ def _cells(table: Span[U32], keys: Span[U32], lane: int) -> Vector:
     return cells
 
 
-def _pop_64(
-    stacks: Stacks, way: int, usual: Usual, packed: Span[U8], at: int, data: Out[U8], row: int, keys: Out[U32]
+def _pop_many(
+    stacks: Stacks,
+    way: int,
+    usual: Usual,
+    packed: Span[U8],
+    at: int,
+    data: Out[U8],
+    row: int,
+    keys: Out[U32],
+    lanes: int,
 ) -> tuple[int, int]:
     """A vector's cells are fetched while the one before it is still being decoded."""
-    for lane in range(0, MOST_LANES, 16):
-        above = row + lane - MOST_LANES
+    for lane in range(0, lanes, 16):
+        above = row + lane - lanes
         previous = load(I32x16, data, above) if way > 0 else splat(I32x16, 0)
         store(keys, lane, _keys(stacks, way, load(I32x16, stacks.states, lane), previous, data, above))
-    upcoming = _cells(stacks.table, keys, 48)
-    while row + MOST_LANES <= len(data) and at >= 2 * MOST_LANES:
-        for turn in unrolled(4):
-            lane = 48 - 16 * turn
-            cell, upcoming = upcoming, _cells(stacks.table, keys, (lane - 16) & 48)
+    upcoming = _cells(stacks.table, keys, lanes - 16)
+    while row + lanes <= len(data) and at >= 2 * lanes:
+        prefetch(packed, at - _AHEAD)
+        for turn in unrolled(lanes >> 4):
+            lane = lanes - 16 - 16 * turn
+            cell, upcoming = upcoming, _cells(stacks.table, keys, (lane - 16) & (lanes - 1))
             some, state, at = _pop_vector(stacks, way, usual, lane, cell, packed, at)
             store(data, row + lane, some)
             store(keys, lane, _keys(stacks, way, state, some, data, row + lane))
-        row += MOST_LANES
+        row += lanes
     return at, row
 
 
@@ -115,13 +125,15 @@ def pop_vectors(
 ) -> tuple[int, int]:
     """Fill whole rows from data[row] on, off the stream that ends at packed[at]. Give the new `at` and `row`.
 
-    keys is room for 64, which must not be on the stack: from there the compiler would move them into vectors.
+    keys has a cell for each lane, and must not be on the stack: from there the compiler would move them into vectors.
     """
     lanes = len(stacks.states) if at + 32 <= len(packed) else 0
-    if lanes == MOST_LANES and way == SKEWED:
-        return _pop_few(stacks, way, usual, packed, at, data, row, MOST_LANES)
-    if lanes == MOST_LANES:
-        return _pop_64(stacks, way, usual, packed, at, data, row, keys)
+    if lanes == 128 and way <= 0:
+        return _pop_many(stacks, way, usual, packed, at, data, row, keys, 128)
+    if lanes == 64 and way == SKEWED:
+        return _pop_few(stacks, way, usual, packed, at, data, row, 64)
+    if lanes == 64:
+        return _pop_many(stacks, way, usual, packed, at, data, row, keys, 64)
     if lanes == 32:
         return _pop_few(stacks, way, usual, packed, at, data, row, 32)
     return _pop_few(stacks, way, usual, packed, at, data, row, 16) if lanes == 16 else (at, row)

@@ -3,8 +3,10 @@
 from shannoncode.coders.stack import State, push
 from shannoncode.coders.static.stacks import MOST_LANES, STATE_BITS, WORD_BITS, I32x16, Stacks, row_above, rows_below
 from shannoncode.jit.scalars import F32, I32, U8, U16, U32, divide, unrolled, where
-from shannoncode.jit.spans import Out, Span, stack, view, write
+from shannoncode.jit.spans import Out, Span, prefetch, stack, view, write
 from shannoncode.jit.vectors import Vector, convert, load, lookup, reinterpret, splat, store, store_selected, with_lane
+
+_NEXT_BLOCK = 2 << 20  # memory is idle while a block is coded, and the next is often right after it
 
 
 def _room(state: State, upper: State, precision: int, prefix: bool) -> State:
@@ -41,6 +43,7 @@ def _push_vectors(stacks: Stacks, order: int, prefix: bool, data: Span[U8], firs
     for row in range(len(data) - lanes, first - 1, -lanes):
         if at + 2 * lanes + 32 > len(out):
             return len(out)
+        prefetch(data, row + _NEXT_BLOCK)
         for lane in range(0, lanes, 16):
             entry, state = load(I32x16, entries, lane), load(I32x16, stacks.states, lane)
             store(entries, lane, _entries(stacks, order, data, max(row - lanes, first) + lane))

@@ -1,4 +1,4 @@
-"""Up to 64 stacks that share one stream of 16-bit words: how `ans` and `huffman` fill a CPU's vectors.
+"""Up to 128 stacks that share one stream of 16-bit words: how `ans` and `huffman` fill a CPU's vectors.
 
 Byte i of the data goes on stack i % lanes. ANS pushes a byte's share (stack.py); a prefix code pushes its
 codeword, first bit on top. A state stays in [2**15, 2**31): before it would outgrow that, its low word moves to
@@ -19,7 +19,7 @@ from shannoncode.jit.vectors import Lanes, Vector, load, lookup
 I32x16 = Lanes(I32, 16)
 
 LOWEST, STATE_BITS, WORD_BITS = 1 << 15, 31, 16
-MOST_LANES = 64
+MOST_LANES, MOST_CONTEXT_LANES = 128, 64
 _LENGTH_BITS = 5
 _STATE_ROOM = 5 * MOST_LANES
 
