@@ -53,6 +53,6 @@ def test_the_primitives_compile_for_neon_and_avx_512(cpu, triple, machine):
 
 
 def test_a_cpu_that_is_not_here_is_one_line():
-    result = run("shannoncode", "entropy", __file__, env=os.environ | {"SHANNONCODE_CPU": "abacus"})
+    result = run("shannoncode", "compress", "-c", __file__, env=os.environ | {"SHANNONCODE_CPU": "abacus"})
     assert result.returncode == 1
     assert result.stderr.count(b"\n") == result.stderr.count(b"SHANNONCODE_CPU is 'abacus'") == 1
