@@ -41,6 +41,10 @@ class Target(NamedTuple):
             cpu=self.cpu, features=",".join(features), opt=3, reloc="pic", codemodel="small", jit=True
         )
 
+    @functools.cache  # noqa: B019 (there are only a few targets)
+    def data_layout(self) -> str:
+        return str(self.machine().target_data)
+
 
 def named(cpu: str, triple: str, checked: bool = False) -> Target:
     return Target(triple, cpu, tuple(f"+{feature}" for feature in NAMED_CPUS[cpu].split()), checked)

@@ -1,7 +1,7 @@
 """One kernel, from its Python function to object code."""
 
 import contextvars
-import re
+import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -10,21 +10,19 @@ from numba.core.compiler_lock import global_compiler_lock
 
 import shannoncode.jit.compiler.instructions  # noqa: F401 (registers the vector primitives)
 from shannoncode.jit.compiler.entry import entry_module
-from shannoncode.jit.compiler.functions import Program
+from shannoncode.jit.compiler.functions import text_of
 from shannoncode.jit.compiler.registry import TARGET
 from shannoncode.jit.target import Target
 
 
 def _linked(function: Callable[..., Any], target: Target) -> Any:
     TARGET.set(target)
-    program = Program(function)
-    whole = llvm.parse_assembly("")
-    whole.triple, whole.data_layout = target.triple, str(target.machine().target_data)
-    for module in [entry_module(program, function), *program.modules]:
-        module.triple, module.data_layout = whole.triple, whole.data_layout
-        # Numba tells LLVM that signed arithmetic never overflows. Ours wraps.
-        whole.link_in(llvm.parse_assembly(re.sub(r" = (add|sub|mul) nsw ", r" = \1 ", str(module))))
-    for library in sorted(program.borrowed, key=lambda library: library.name):
+    entry, root = entry_module(function)
+    functions = root.with_callees()
+    whole = llvm.parse_assembly(text_of(entry))
+    for part in functions:
+        whole.link_in(llvm.parse_assembly(part.text))
+    for library in dict.fromkeys(library for part in functions for library in part.borrowed):
         borrowed = library._get_module_for_linking()
         borrowed.triple, borrowed.data_layout = whole.triple, whole.data_layout
         whole.link_in(borrowed, preserve=True)
@@ -47,4 +45,10 @@ def optimised(function: Callable[..., Any], target: Target) -> Any:
 
 
 def compile_kernel(function: Callable[..., Any], target: Target) -> bytes:
-    return bytes(target.machine().emit_object(optimised(function, target)))
+    collecting = gc.isenabled()
+    gc.disable()  # Numba makes objects by the million, and looking through them takes a tenth of the time
+    try:
+        return bytes(target.machine().emit_object(optimised(function, target)))
+    finally:
+        if collecting:
+            gc.enable()

@@ -6,8 +6,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core.registry import cpu_target
 
-from shannoncode.jit.compiler.functions import Program, call_lowered
+from shannoncode.jit.compiler.functions import Lowered, call_lowered, lower, register_callees
 from shannoncode.jit.compiler.registry import I8, I32, I64, TARGET, SpanType, call, constant_bytes
 from shannoncode.jit.compiler.spans import make_span, strayed
 from shannoncode.jit.spans import Out
@@ -47,11 +48,13 @@ def _raise_if_strayed(builder: Any, name: str) -> None:
         )
 
 
-def entry_module(program: Program, function: Callable[..., Any]) -> Any:
+def entry_module(function: Callable[..., Any]) -> tuple[Any, Lowered]:
+    """The entry point, and the function that it calls."""
     annotations = dict(function.__annotations__)
     _, result_type, result_kind = _NUMBERS[float if annotations.pop("return") is float else int]
     codes, held, kinds = zip(*map(_parameter, annotations.values()), strict=True)
-    lowered = program.lower(function, kinds)
+    register_callees(function)
+    lowered = lower(function, kinds)
 
     module = ir.Module()
     entry = ir.Function(module, ir.FunctionType(result_type, [_POINTER]), "entry")
@@ -72,6 +75,6 @@ def entry_module(program: Program, function: Callable[..., Any]) -> Any:
         _raise_if_strayed(builder, function.__name__)
     returned = lowered.signature.return_type
     builder.ret(
-        I64(0) if returned == types.none else lowered.target_context.cast(builder, result, returned, result_kind)
+        I64(0) if returned == types.none else cpu_target.target_context.cast(builder, result, returned, result_kind)
     )
-    return module
+    return module, lowered

@@ -5,75 +5,119 @@ Here it only hands over the IR, so that a kernel is optimised once, as a whole, 
 """
 
 import contextvars
+import functools
+import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
 
 from numba import types
-from numba.core import compiler
+from numba.core import cgutils, compiler
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
 
 from shannoncode.jit.compiler.builtins import BUILTINS
-from shannoncode.jit.compiler.registry import Call, primitive
+from shannoncode.jit.compiler.registry import TARGET, Call, primitive
 from shannoncode.jit.compiler.scalars import mark_unrolled_loops
 from shannoncode.jit.source import reached
+from shannoncode.jit.target import Target
 
 _registered: set[FunctionType] = set()
 
 
 class _Collector(JITCodeLibrary):
-    def __init__(self, program: "Program") -> None:
+    """Stands where one of Numba's libraries would, and only keeps what it is given."""
+
+    def __init__(self) -> None:
         super().__init__(cpu_target.target_context.codegen(), "kernel")
-        self.modules, self.borrowed = program.modules, program.borrowed
+        self.callees: dict[Lowered, None] = {}
+        self.borrowed: list[Any] = []
+        self.module: Any = None
 
     def add_ir_module(self, module: Any) -> None:
         mark_unrolled_loops(module)
-        self.modules.append(module)
+        self.module = module
 
     def add_linking_library(self, library: Any) -> None:
-        """A builtin that Numba wrote in Python and has compiled for itself."""
-        self.borrowed.add(library)
+        self.borrowed.append(library)
 
     def finalize(self) -> None:
         self._finalized = True
 
 
-class Program:
-    """The IR of one kernel: a module for each function and each list of argument types that it is called with."""
+@dataclass(eq=False)
+class Lowered:
+    """A function's IR for one list of argument types."""
 
-    def __init__(self, root: Callable[..., Any]) -> None:
-        self.modules: list[Any] = []
-        self.borrowed: set[Any] = set()
-        self.lowered: dict[tuple[Any, ...], Any] = {}
-        for function in reached(root):
-            if isinstance(function, FunctionType) and "CompiledOnly" not in function.__code__.co_names:
-                _register(function)
-        _PROGRAM.set(self)
+    name: str
+    signature: Any
+    text: str
+    callees: list["Lowered"]
+    borrowed: list[Any]  # builtins that Numba wrote in Python and has compiled for itself
 
-    def lower(self, function: Callable[..., Any], kinds: tuple[Any, ...]) -> Any:
-        kinds = tuple(map(types.unliteral, kinds))
-        if (function, kinds) not in self.lowered:
-            flags = compiler.Flags()
-            flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-            flags.nrt, flags.error_model = False, "numpy"
-            contexts = cpu_target.typing_context, cpu_target.target_context
-            ours = FunctionType(function.__code__, BUILTINS | function.__globals__)
-            result = compiler.compile_extra(*contexts, ours, kinds, None, flags, {}, library=_Collector(self))
-            definition = self.modules[-1].get_global(result.fndesc.mangled_name)
-            definition.attributes.add("noinline" if hasattr(function, "outlined") else "alwaysinline")
-            self.lowered[function, kinds] = result
-        return self.lowered[function, kinds]
+    def with_callees(self) -> list["Lowered"]:
+        found = [self]
+        for function in found:
+            found += [callee for callee in function.callees if callee not in found]
+        return found
 
 
-_PROGRAM: contextvars.ContextVar[Program] = contextvars.ContextVar("program")
+def text_of(module: Any) -> str:
+    """Numba tells LLVM that signed arithmetic never overflows. Ours wraps."""
+    module.triple, module.data_layout = TARGET.get().triple, TARGET.get().data_layout()
+    return re.sub(r" = (add|sub|mul) nsw ", r" = \1 ", str(module))
 
 
-def call_lowered(builder: Any, lowered: Any, values: list[Any]) -> Any:
+class _Pipeline(compiler.CompilerBase):
+    """Numba's own, less the passes for closures, arrays and overloads, which kernels have no use for."""
+
+    def define_pipelines(self) -> list[Any]:
+        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        needless = ("inline_closure_likes", "nopython_rewrites", "inline_overloads")
+        pipeline.passes = [(step, description) for step, description in pipeline.passes if step.name() not in needless]
+        pipeline.finalize()
+        return [pipeline]
+
+
+_CALLER: contextvars.ContextVar[_Collector] = contextvars.ContextVar("caller")
+
+
+@functools.cache  # kernels share many of their functions
+def _lower(function: Callable[..., Any], kinds: tuple[Any, ...], target: Target) -> Lowered:
+    flags, collector = compiler.Flags(), _Collector()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.nrt, flags.error_model = False, "numpy"
+    contexts = cpu_target.typing_context, cpu_target.target_context
+    ours = FunctionType(function.__code__, BUILTINS | function.__globals__)
+    token = _CALLER.set(collector)
+    try:
+        result = compiler.compile_extra(
+            *contexts, ours, kinds, None, flags, {}, library=collector, pipeline_class=_Pipeline
+        )
+    finally:
+        _CALLER.reset(token)
+    name = result.fndesc.mangled_name
+    collector.module.get_global(name).attributes.add("noinline" if hasattr(function, "outlined") else "alwaysinline")
+    return Lowered(name, result.signature, text_of(collector.module), list(collector.callees), collector.borrowed)
+
+
+def lower(function: Callable[..., Any], kinds: tuple[Any, ...]) -> Lowered:
+    return _lower(function, tuple(map(types.unliteral, kinds)), TARGET.get())
+
+
+def register_callees(root: Callable[..., Any]) -> None:
+    for function in reached(root):
+        if isinstance(function, FunctionType) and "CompiledOnly" not in function.__code__.co_names:
+            _register(function)
+
+
+def call_lowered(builder: Any, lowered: Lowered, values: list[Any]) -> Any:
     """Kernels raise nothing, so Numba's status is dropped."""
-    context, signature = lowered.target_context, lowered.signature
-    callee = context.declare_function(builder.module, lowered.fndesc)
-    return context.call_conv.call_function(builder, callee, signature.return_type, signature.args, values)[1]
+    convention, signature = cpu_target.target_context.call_conv, lowered.signature
+    kind = convention.get_function_type(signature.return_type, signature.args)
+    callee = cgutils.get_or_insert_function(builder.module, kind, lowered.name)
+    return convention.call_function(builder, callee, signature.return_type, signature.args, values)[1]
 
 
 def _register(function: FunctionType) -> None:
@@ -81,8 +125,9 @@ def _register(function: FunctionType) -> None:
         return
     _registered.add(function)
 
-    @primitive(function, lambda *kinds: _PROGRAM.get().lower(function, kinds).signature.return_type)
+    @primitive(function, lambda *kinds: lower(function, kinds).signature.return_type)
     def _call(c: Call) -> Any:
-        lowered = _PROGRAM.get().lower(function, c.kinds)
+        lowered = lower(function, c.kinds)
+        _CALLER.get().callees[lowered] = None
         casts = zip(c.values, c.kinds, lowered.signature.args, strict=True)
         return call_lowered(c.builder, lowered, [c.context.cast(c.builder, *cast) for cast in casts])

@@ -70,8 +70,8 @@ def candidates(block: memoryview, counts: Sequence[int]) -> list[tuple[int, int]
 
 
 def excerpt(block: memoryview, stride: int) -> memoryview:
-    """About a 64th of the block, from up to four places, for a trial. Its records and samples stay in step."""
-    wanted, unit = min(max(len(block) >> 6, 4096), 1 << 16), 2 * max(stride, 1)
+    """About a 128th of the block, from up to four places, for a trial. Its records and samples stay in step."""
+    wanted, unit = min(max(len(block) >> 7, 4096), 1 << 16), 2 * max(stride, 1)
     pieces = min(max(wanted // (3 * unit), 1), 4)
     length = max(wanted // pieces // unit, 3) * unit
     if pieces * length >= len(block):
