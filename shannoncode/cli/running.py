@@ -1,6 +1,7 @@
 """How a command ends: with its output, or with one line that names the cause."""
 
 import contextlib
+import gc
 import os
 import signal
 import sys
@@ -76,6 +77,7 @@ def run(command: click.Command, name: str, usage_status: int = 2) -> NoReturn:
                 signal.signal(number, _stop)
             sys.exit(_status(command, name, usage_status))
         finally:
+            gc.freeze()  # the process is ending, and a last search for garbage can take longer than the job
             for number in numbers:
                 signal.signal(number, signal.SIG_DFL)
     except Stopped as stopped:  # die of the signal, as the shell expects, without waiting for threads in a kernel
