@@ -32,7 +32,7 @@ def opened(source: Source) -> Iterator[IO[bytes]]:
         with open(source, "rb") as file:
             yield file
     else:
-        yield source if hasattr(source, "read") else io.BytesIO(bytes_of(source))
+        yield source if hasattr(source, "read") else io.BytesIO(source if type(source) is bytes else bytes_of(source))
 
 
 def read_exactly(file: IO[bytes], size: int) -> memoryview:
