@@ -46,7 +46,10 @@ def plot(name: str, size: int, sums: dict[str, np.ndarray], path: Path) -> None:
         axes.plot(*zip(*(points[label] for label in sums if label in PEERS), strict=True), "s", color="#777777")
         for label, point in points.items():
             own = label in LEVELS
-            place = {"xytext": (7, 4 if "ans" in label else -9) if own else (-6, -8), "ha": "left" if own else "right"}
+            place = {
+                "xytext": (7, 4 if "ans" in label else -9) if own else (-6, 4 if "xz" in label else -8),
+                "ha": "left" if own else "right",
+            }
             axes.annotate(
                 label, point, textcoords="offset points", fontsize=8, color="#1b6ca8" if own else "#444444", **place
             )

@@ -7,6 +7,7 @@ The estimate aims at the source that made the data, and comes with an interval.
 
 import bisect
 import math
+import operator
 from dataclasses import dataclass
 
 from shannoncode.records import Record
@@ -41,12 +42,11 @@ def _log_sum(spectrum: Spectrum, power: int = 1) -> float:
 
 def plug_in(level: Level) -> float:
     positions = level.positions
-    if (
-        len(level.contexts) == 1
-    ):  # contexts all as common: a difference of two sums would cost a tiny entropy its digits
-        [context] = level.contexts
-        terms = [times * count * math.log1p((context - count) / count) for count, times in level.grams.items()]
-        return math.fsum(terms) / positions / LN2
+    if len(level.contexts) == 1:  # all as common: a difference of two sums would cost a tiny entropy its digits
+        [context] = map(float, level.contexts)
+        log1p, counts = math.log1p, map(float, level.grams)  # floats and a local name are quicker, which tells at 2 MB
+        terms = [count * log1p((context - count) / count) for count in counts]
+        return math.fsum(map(operator.mul, level.grams.values(), terms)) / positions / LN2
     return max(0.0, (_log_sum(level.contexts) - _log_sum(level.grams)) / positions / LN2) if positions else 0.0
 
 
