@@ -50,7 +50,7 @@ def _choose_lanes(size: int, bits: int, order: int) -> int:
     if payload >= 256 << 10 and order == 0:
         return MOST_LANES
     if payload >= 48 << 10 or size > PART:
-        return 64
+        return MOST_CONTEXT_LANES
     if payload >= 16 << 10 or size >= 1 << 18:
         return 32
     return 16 if payload >= 8 << 10 or size >= 1 << 15 else 2 if payload >= 1 << 10 else 1

@@ -4,6 +4,7 @@ With contexts, a lane must know the bytes before its own, so each takes one stre
 the bytes before its start.
 """
 
+from shannoncode.coders.static.stacks import MOST_CONTEXT_LANES
 from shannoncode.jit.kernel import outlined
 from shannoncode.jit.scalars import I64, U8, unrolled
 from shannoncode.jit.spans import Out, Span, stack
@@ -41,7 +42,7 @@ def get_contexts(packed: Span[U8], at: int, lanes: int, order: int, contexts: Ou
 @outlined
 def transpose(block: Out[U8], rows: Out[U8], lanes: int, back: bool) -> None:
     """Lay the lanes' stretches side by side, a row for each step, so that a vector holds one step; or back."""
-    starts, tile, steps = stack(I64, 64), stack(U8, 1280), len(block) // lanes
+    starts, tile, steps = stack(I64, MOST_CONTEXT_LANES), stack(U8, 1280), len(block) // lanes
     for lane in range(lanes):
         starts[lane] = lane_start(len(block), lanes, lane)
     tiled = steps & -16 if lanes >= 16 else 0
