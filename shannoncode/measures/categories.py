@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from shannoncode.errors import ArgumentError
 
-Codes = NDArray[np.int64]
+Codes = NDArray[np.unsignedinteger[Any]]  # no wider than they need be: fresh memory costs more than the arithmetic
+
+_PIECE = 1 << 18
 
 
 def _is_missing(value: Any) -> bool:
@@ -18,12 +20,27 @@ def _is_missing(value: Any) -> bool:
         return True
 
 
+def _less(values: NDArray[Any], least: int) -> Codes:
+    """Whole numbers, less one that is no greater than any. Right even where the subtraction wraps."""
+    differences: Codes = (values - values.dtype.type(least)).view(f"u{values.itemsize}")
+    return differences
+
+
+def code_counts(codes: Codes) -> NDArray[np.int64]:
+    """How often each code occurs. np.bincount widens all that it is given, so it is given pieces."""
+    counts = np.zeros(int(codes.max(initial=0)) + 1, np.int64)
+    piece = max(_PIECE, 4 * len(counts))
+    for at in range(0, len(codes), piece):
+        counts += np.bincount(codes[at : at + piece].astype(np.intp), minlength=len(counts))
+    return counts
+
+
 def count_values(samples: Any) -> dict[Any, int]:
     """How often each value of an array occurs."""
     array = np.asarray(samples)
     if array.dtype.kind in "iu" and array.itemsize <= 2 and array.size > 1 << 16:  # NumPy sorts these slowly
         least = np.iinfo(array.dtype).min
-        counts = np.bincount(np.subtract(array.reshape(-1), least, dtype=np.intp))
+        counts = code_counts(_less(array.reshape(-1), least))
         return {int(value) + least: int(counts[value]) for value in np.flatnonzero(counts)}
     if array.dtype.kind != "O":
         values, counts = np.unique(array, return_counts=True)
@@ -42,14 +59,16 @@ def _codes_of_objects(values: Any, name: str) -> Codes:
         raise ArgumentError(f"{name} must be a sequence of hashable values, such as tuples: {error}.") from error
     for code, value in enumerate(codes, start=1):
         codes[value] = 0 if _is_missing(value) else code
-    return np.fromiter(map(codes.__getitem__, values), np.int64, len(values))
+    return np.fromiter(map(codes.__getitem__, values), np.min_scalar_type(len(codes)), len(values))
 
 
 def _renumbered(values: NDArray[Any]) -> Codes:
     """Codes no greater than the number of values. Whole numbers in a narrow range need no sorting."""
-    if values.dtype.kind in "iu" and len(values) and int(values.max()) - int(values.min()) <= len(values):
-        return values.astype(np.int64) - values[[values.argmin()]].astype(np.int64)  # right even where uint64 wraps
-    return np.unique(values, return_inverse=True)[1].astype(np.int64, copy=False)
+    if values.dtype.kind in "iu" and len(values):
+        least = int(values.min())
+        if int(values.max()) - least <= len(values):
+            return _less(values, least) if least or values.dtype.kind == "i" else values
+    return _less(np.unique(values, return_inverse=True)[1], 0)
 
 
 def category_codes(values: Any, name: str) -> Codes:
@@ -57,13 +76,17 @@ def category_codes(values: Any, name: str) -> Codes:
     if getattr(values, "ndim", 1) != 1:
         raise ArgumentError(f"{name} has shape {values.shape}, but must be one column, with a value for each row.")
     if hasattr(values, "factorize"):  # pandas gives −1 for whatever it holds to be missing
-        return np.asarray(values.factorize()[0], np.int64) + 1
+        return _less(np.asarray(values.factorize()[0]), -1)
     if hasattr(values, "__array__") and (array := np.asarray(values)).dtype.kind != "O":
         codes = _renumbered(array)
-        return np.where(values.mask, 0, codes + 1) if np.ma.is_masked(values) else codes
+        return np.where(values.mask, 0, codes.astype(np.uint64) + 1) if np.ma.is_masked(values) else codes
     return _codes_of_objects(values, name)
 
 
 def paired(first: Codes, second: Codes) -> Codes:
     """Codes for the pairs."""
-    return _renumbered(first * (second.max(initial=0) + 1) + second)
+    seconds = int(second.max(initial=0)) + 1
+    pairs = first.astype(np.min_scalar_type((int(first.max(initial=0)) + 1) * seconds))
+    pairs *= seconds
+    np.add(pairs, second, out=pairs, casting="unsafe")
+    return _renumbered(pairs)

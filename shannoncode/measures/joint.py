@@ -9,10 +9,8 @@ A column is a list, a 1-D array or a pandas Series, and rows are paired by posit
 import functools
 from typing import Any
 
-import numpy as np
-
 from shannoncode.errors import ArgumentError
-from shannoncode.measures.categories import Codes, category_codes, paired
+from shannoncode.measures.categories import Codes, category_codes, code_counts, paired
 from shannoncode.measures.counts import entropy_of_counts, shared_information
 
 
@@ -25,7 +23,7 @@ def _columns(**named: Any) -> list[Codes]:
 
 
 def _entropy(base: float, *columns: Codes) -> float:
-    return entropy_of_counts(np.bincount(functools.reduce(paired, columns)), base)
+    return entropy_of_counts(code_counts(functools.reduce(paired, columns)), base)
 
 
 def _mutual_information(xs: Codes, ys: Codes, base: float) -> float:

@@ -72,3 +72,15 @@ def test_seeded_sources_have_the_entropy_they_state(name):
     assert sc.joint_entropy(symbols) == pytest.approx(sc.entropy(source.probabilities), abs=0.015)
     before = symbols[:-1] % 4
     assert sc.conditional_entropy(symbols[1:], before) == pytest.approx(source.entropy, abs=0.015)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1", ">i2", "u2", "i4", ">u8", "i8"])
+def test_long_columns_at_the_edges_of_their_type_count_as_their_ranks_do(dtype):
+    rng, limits = np.random.default_rng(0), np.iinfo(dtype)
+    xs = rng.integers(0, 256, 300_000)
+    ys = (xs + rng.integers(0, 9, len(xs))) % 256
+    low, high = (np.array(range(first, first + 256), dtype) for first in (limits.min, limits.max - 255))
+    counts = [np.unique(column, return_counts=True)[1] for column in (xs, ys, 256 * xs + ys)]
+    first, second, joint = (scipy.stats.entropy(count, base=2) for count in counts)
+    assert sc.mutual_information(low[xs], high[ys]) == pytest.approx(first + second - joint)
+    assert sc.Distribution.from_samples(low[xs]).weights == dict(zip(low.tolist(), counts[0], strict=True))
