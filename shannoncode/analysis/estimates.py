@@ -7,11 +7,10 @@ The estimate aims at the source that made the data, and comes with an interval.
 
 import bisect
 import math
-import operator
 from dataclasses import dataclass
 
 from shannoncode.records import Record
-from shannoncode.sources.counts.levels import Level, Spectrum
+from shannoncode.sources.counts.levels import AnyLevel, Spectrum, log_sum
 
 LN2 = math.log(2)
 EULER = 0.5772156649015329
@@ -36,20 +35,6 @@ class Order(Record):
     undersampled: bool
 
 
-def _log_sum(spectrum: Spectrum, power: int = 1) -> float:
-    return math.fsum([times * count * math.log(count) ** power for count, times in spectrum.items()])
-
-
-def plug_in(level: Level) -> float:
-    positions = level.positions
-    if len(level.contexts) == 1:  # all as common: a difference of two sums would cost a tiny entropy its digits
-        [context] = map(float, level.contexts)
-        log1p, counts = math.log1p, map(float, level.grams)  # floats and a local name are quicker, which tells at 2 MB
-        terms = [count * log1p((context - count) / count) for count in counts]
-        return math.fsum(map(operator.mul, level.grams.values(), terms)) / positions / LN2
-    return max(0.0, (_log_sum(level.contexts) - _log_sum(level.grams)) / positions / LN2) if positions else 0.0
-
-
 def _log_rising(spectrum: Spectrum, start: float) -> float:
     """The sum of ln(start · (start + 1) ⋯ (start + count − 1)). lgamma is too coarse for a few steps from far out."""
     base = math.lgamma(start)
@@ -60,7 +45,7 @@ def _log_rising(spectrum: Spectrum, start: float) -> float:
     )
 
 
-def learning_bits(level: Level, alphabet: int, prior: float) -> float:
+def learning_bits(level: AnyLevel, alphabet: int, prior: float) -> float:
     """What a coder pays that gives a symbol (its count here so far + prior) / (the context's + alphabet · prior).
 
     The product of those fractions is the same in whatever order the symbols come, so the final counts decide it.
@@ -68,7 +53,7 @@ def learning_bits(level: Level, alphabet: int, prior: float) -> float:
     return (_log_rising(level.contexts, alphabet * prior) - _log_rising(level.grams, prior)) / LN2
 
 
-def best_prior(level: Level, alphabet: int) -> float:
+def best_prior(level: AnyLevel, alphabet: int) -> float:
     def rises_after(at: int) -> bool:
         return learning_bits(level, alphabet, PRIORS[at + 1]) >= learning_bits(level, alphabet, PRIORS[at])
 
@@ -85,7 +70,7 @@ def _alphabet_bits(alphabet: int, possible: int | None) -> float:
     return bits + (math.lgamma(possible + 1) - math.lgamma(possible - alphabet + 1) - math.lgamma(alphabet + 1)) / LN2
 
 
-def adaptive_length(level: Level, symbols: int, alphabet: int, possible: int | None) -> float:
+def adaptive_length(level: AnyLevel, symbols: int, alphabet: int, possible: int | None) -> float:
     """With all that the decoder must be told: the alphabet, the prior, and the first symbols, which have no context."""
     if not symbols:
         return 0.0
@@ -132,24 +117,24 @@ def _corrected_sum(spectrum: Spectrum) -> tuple[float, float]:
     return math.fsum([times * count * digamma(count) for count, times in spectrum.items()]) - unseen, unseen
 
 
-def _sampling_margin(level: Level, entropy: float) -> float:
+def _sampling_margin(level: AnyLevel, entropy: float) -> float:
     """How far chance alone moves the mean surprise, 19 times in 20."""
     positions = level.positions
-    cross = math.log(positions) * _log_sum(level.grams) if level.contexts == {positions: 1} else level.cross
-    squares = _log_sum(level.contexts, 2) - 2 * cross + _log_sum(level.grams, 2)
+    cross = math.log(positions) * log_sum(level.grams) if level.contexts == {positions: 1} else level.cross
+    squares = log_sum(level.contexts, 2) - 2 * cross + log_sum(level.grams, 2)
     spread = max(squares - positions * (entropy * LN2) ** 2, 0.0) + positions * max(level.covariance, 0.0)
     # With equal chances the surprises have no spread, and what remains is that of a chi-square.
     freedom = level.distinct - sum(level.contexts.values())
     return _Z95 * math.sqrt(spread + freedom / 2) / positions / LN2
 
 
-def orders_of(levels: tuple[Level, ...], possible: int | None) -> tuple[Order, ...]:
+def orders_of(levels: tuple[AnyLevel, ...], possible: int | None) -> tuple[Order, ...]:
     symbols, alphabet = levels[0].positions, levels[0].distinct
     most = ceiling = math.log2(possible) if possible else math.inf
     orders = []
     for order, level in enumerate(levels):
         positions, contexts = level.positions, sum(level.contexts.values())
-        entropy, adaptive = plug_in(level), adaptive_length(level, symbols, alphabet, possible)
+        entropy, adaptive = level.entropy, adaptive_length(level, symbols, alphabet, possible)
         singles = level.grams.get(1, 0) / positions if positions else 1.0
         if singles > _HOPELESS_SINGLES:
             orders.append(Order(order, contexts, entropy, adaptive, None, None, undersampled=True))

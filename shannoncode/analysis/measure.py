@@ -15,11 +15,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from shannoncode.analysis.estimates import Order, best_of, orders_of, plug_in
+from shannoncode.analysis.estimates import Order, best_of, orders_of
 from shannoncode.errors import ArgumentError, ShannonError, whole_number
 from shannoncode.records import Record
 from shannoncode.sources.counts.byte_counts import ByteCounts
-from shannoncode.sources.counts.levels import Level
+from shannoncode.sources.counts.levels import AnyLevel
 from shannoncode.sources.streams import Source, files_in, is_path, name_of
 from shannoncode.sources.symbols import Reading, Symbols, is_npy
 
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from shannoncode.analysis.profile import Profile
 
 HIGHEST_ORDER = 8
+_AS_IT_COMES = Reading()
 
 
 def _on_first_use(compute: Callable[["Measurement"], Any]) -> Any:
@@ -47,7 +48,7 @@ class Measurement(Record):
     input_bytes: int
     encoding: str | None
     leftover: int  # what came after the last whole symbol: bytes, or for n-grams their parts
-    levels: tuple[Level, ...] = field(repr=False)
+    levels: tuple[AnyLevel, ...] = field(repr=False)
     possible: int | None = field(repr=False)
     orders: tuple[Order, ...] = _on_first_use(lambda self: orders_of(self.levels, self.possible))
     best_order: int = _on_first_use(lambda self: best_of(self.orders, self.symbols))
@@ -69,7 +70,7 @@ class Tally:
         self, source: Source, order: int = 0, reading: Reading | None = None, window: int | None = None
     ) -> None:
         _check(order, window)
-        reading = reading or Reading()
+        reading = reading or _AS_IT_COMES
         profiler = None
         if window is not None:
             from shannoncode.analysis.profile import Profiler
@@ -108,7 +109,7 @@ class Tally:
 
     def measurement(self) -> Measurement:
         levels = self._counts.levels()
-        symbols, entropy = levels[0].positions, plug_in(levels[-1])
+        symbols, entropy = levels[0].positions, levels[-1].entropy
         return Measurement(
             path=self.path,
             symbols=symbols,
@@ -163,7 +164,7 @@ def survey(
 ) -> Survey:
     """Measure files and folders. `on_error(error, path)` hears of each file that fails, which is then left out."""
     _check(order, window)
-    reading = reading or Reading()
+    reading = reading or _AS_IT_COMES
     files = [file for path in paths for file in files_in(path, on_error)]
     if reading.kind is None and not all(map(is_npy, files)):
         reading = dataclasses.replace(reading, kind="byte")
@@ -192,7 +193,7 @@ def measure(
     source: Source, order: int = 0, reading: Reading | None = None, window: int | None = None, count: Count = Tally
 ) -> Measurement:
     """One source's figures, or the total of a folder."""
-    reading = reading or Reading()
+    reading = reading or _AS_IT_COMES
     if not (is_path(source) and source != "-" and os.path.isdir(source)):
         return count(source, order, reading, window).measurement()
     if window is not None:

@@ -8,8 +8,8 @@ from shannoncode.errors import ArgumentError
 from shannoncode.measures.units import BITS_PER_NAT, bits_per_unit
 
 
-def _bits(count: float, total: float) -> float:
-    """One symbol's part of the entropy."""
+def symbol_bits(count: float, total: float) -> float:
+    """One symbol's part of the entropy. A kernel calls this too."""
     share = count / total
     if share > 0.5:
         return -share * math.log1p((count - total) / total) * BITS_PER_NAT
@@ -32,7 +32,7 @@ def _bits_of_array(counts: Any) -> float:
         raise _refusal()
     shares = counts / total
     shares[commonest] = 1  # adds nothing below: only this share can be near 1, so it is taken apart
-    return _bits(float(counts[commonest]), total) - float((shares * np.log2(shares)).sum())
+    return symbol_bits(float(counts[commonest]), total) - float((shares * np.log2(shares)).sum())
 
 
 def entropy_of_counts(counts: Any, base: float = 2) -> float:
@@ -43,13 +43,20 @@ def entropy_of_counts(counts: Any, base: float = 2) -> float:
     total = sum(seen)
     if not (min(seen, default=0) >= 0 and total < math.inf):
         raise _refusal()
-    return math.fsum([_bits(count, total) for count in seen]) / bits_per_unit(base) + 0.0  # + 0.0 turns −0.0 to 0.0
+    return (
+        math.fsum([symbol_bits(count, total) for count in seen]) / bits_per_unit(base) + 0.0
+    )  # + 0.0 turns −0.0 to 0.0
 
 
-def entropy_of_spectrum(spectrum: Mapping[int, int]) -> float:
-    """The entropy in bits, given for each count how many symbols occur that often."""
+def entropy_of_spectrum(spectrum: Mapping[int, int], each: int | None = None) -> float:
+    """The entropy in bits, given for each count how many symbols occur that often.
+
+    If the symbols are those of several histograms that total `each`, it is their mean entropy.
+    """
     total = sum(count * symbols for count, symbols in spectrum.items())
-    return math.fsum([symbols * _bits(count, total) for count, symbols in spectrum.items()]) + 0.0
+    each = each or total
+    bits = math.fsum([symbols * symbol_bits(count, each) for count, symbols in spectrum.items()])
+    return bits / (total // each) + 0.0 if total else 0.0
 
 
 def shared_information(first: float, second: float, joint: float) -> float:

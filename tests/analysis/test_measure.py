@@ -67,12 +67,16 @@ def test_the_highest_order():
     agrees(sc.measure(DATA, 8), DATA)
 
 
-def test_the_compiled_byte_count_equals_the_plain_one(monkeypatch):
+@pytest.mark.parametrize(
+    "data", [b"", b"zzz", ENGLISH, bytes(99_999) + b"x", np.random.default_rng(0).bytes(9999)], ids=len
+)
+def test_the_compiled_byte_count_equals_the_plain_one(monkeypatch, data):
     results = []
-    for allowance in (10**9, 0):
+    for allowance in (10**9, -1):
         monkeypatch.setattr(byte_counts, "_uncompiled_bytes_left", allowance)
-        results.append(sc.measure(ENGLISH))
+        results.append(sc.measure(data))
     assert results[0] == results[1]
+    assert repr(results[0]) == repr(results[1])
 
 
 @pytest.mark.parametrize("data", [b"", b"z", b"zzzzz"])

@@ -1,8 +1,17 @@
 """What is kept of the counts at one order. Entropy does not care which symbol had which count."""
 
+import math
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from shannoncode.measures.counts import entropy_of_spectrum
+
 Spectrum = dict[int, int]  # for each count, how many different things occur that often
+
+
+def log_sum(spectrum: Spectrum, power: int = 1) -> float:
+    return math.fsum([times * count * math.log(count) ** power for count, times in spectrum.items()])
 
 
 class Level(NamedTuple):
@@ -22,3 +31,33 @@ class Level(NamedTuple):
     @property
     def distinct(self) -> int:
         return sum(self.grams.values())
+
+    @property
+    def entropy(self) -> float:
+        """The plug-in figure, which takes the counts for the truth."""
+        if len(self.contexts) > 1:
+            return max(0.0, (log_sum(self.contexts) - log_sum(self.grams)) / self.positions / math.log(2))
+        # With every context as common, a difference of two sums would cost a tiny entropy its digits.
+        return entropy_of_spectrum(self.grams, next(iter(self.contexts), 0))
+
+
+class ByteLevel(NamedTuple):
+    """Order 0 of bytes or bits. Its spectra are made when read, as that takes as long as counting 50 kB does."""
+
+    counts: Sequence[int]
+    positions: int
+    distinct: int
+    entropy: float
+    cross: float = 0.0
+    covariance: float = 0.0
+
+    @property
+    def grams(self) -> Spectrum:
+        return Counter(filter(None, self.counts))
+
+    @property
+    def contexts(self) -> Spectrum:
+        return {self.positions: 1} if self.positions else {}
+
+
+AnyLevel = Level | ByteLevel
