@@ -6,7 +6,6 @@ The coder is the same as for order 0. All of the gain comes from a better Q.
 import math
 from array import array
 from collections.abc import Iterator
-from typing import Any, NamedTuple
 
 from shannoncode.coders.account import Account
 from shannoncode.coders.bits import SLACK
@@ -14,22 +13,25 @@ from shannoncode.coders.interval import Coder, code_bit, finish_encoding, start_
 from shannoncode.coders.progress import advance
 from shannoncode.errors import CorruptDataError
 from shannoncode.jit.kernel import kernel
-from shannoncode.jit.scalars import I16, I32, I64, U8, rarely
-from shannoncode.jit.spans import Out, Span, view
+from shannoncode.jit.memory import zeros
+from shannoncode.jit.scalars import I16, I32, I64, U8, U16, rarely
+from shannoncode.jit.spans import Out, Span, fill, view
 from shannoncode.models.mixing.calls import repeats_gained, rewrite_calls
-from shannoncode.models.mixing.contexts import KINDS, RECORDS, SAMPLES
-from shannoncode.models.mixing.matches import NOTHING
+from shannoncode.models.mixing.contexts import PROSE
+from shannoncode.models.mixing.header import Header, read_header, stretches_in
 from shannoncode.models.mixing.mixer import CERTAIN
-from shannoncode.models.mixing.model import WORKING_BYTES, model_bytes, new_model, next_byte, observe, open_model
-from shannoncode.models.mixing.survey import candidates, excerpt, is_noise
-from shannoncode.models.mixing.tree import PLAIN_TREE, describe_tree, description_at, read_tree
+from shannoncode.models.mixing.model import STRETCH, WORKING_BYTES, Plan, model_bytes, open_model
+from shannoncode.models.mixing.survey import candidates, excerpt, groups, is_noise
+from shannoncode.models.mixing.tree import describe_tree
+from shannoncode.models.mixing.turns import code_bytes
 from shannoncode.sources.histogram import count_bytes
 
-_SLICE = 3 << 16  # bytes between reports of progress: about a tenth of a second
-_HAS_TREE, _REWRITES_CALLS = 8, 16  # beside the kind, in the first byte
-_STRIDED = RECORDS, SAMPLES
+_SLICE = 6 << 16  # bytes between reports of progress: about a tenth of a second
 _SMALLEST_WITH_TREE = 1 << 14  # in a smaller block, a tree costs more to store than it saves
 _CALLS_SHIFT = 12  # rewriting calls must gain a repeat every 4 kB
+_SHORTEST_TRIAL, _LONGEST_TRIAL = 1 << 12, 1 << 17
+_CLOSE = 1.06
+_HEAD_START = 20  # bytes off a trial of prose, whose contexts are long and slow to pay
 
 
 def _encode_bit(channel: tuple[Out[U8], Out[I64]], coder: Coder, chance: int, bit: int) -> tuple[Coder, int]:
@@ -48,8 +50,8 @@ def _encode_slice(
     working: Out[U8],
     table: Out[I16],
     places: Out[I32],
-    kind: int,
-    stride: int,
+    plans: Span[U16],
+    known: Out[U8],
     block: Span[U8],
     out: Out[U8],
     tally: Out[I64],
@@ -60,11 +62,9 @@ def _encode_slice(
     """Give how far out is filled, or -1 if it has overflowed. Before the first slice, saved[2] is where to write."""
     if len(working) != WORKING_BYTES:  # knowing this, the compiler finds every part at a constant distance
         return -1
-    model = open_model(working, table, places, kind, stride)
+    model = open_model(working, table, places, plans, known)
     coder = (saved[0], saved[1], saved[2]) if start else start_encoding(out, saved[2])
-    for at in range(start, stop):
-        coder, _ = next_byte(model, block[:at], block[at], _encode_bit, (out, tally), coder)
-        observe(model, block[: at + 1])
+    coder = code_bytes(model, block, False, _encode_bit, (out, tally), coder, start, stop)
     saved[0], saved[1], saved[2] = coder
     if stop == len(block):
         return finish_encoding(out, coder)
@@ -76,8 +76,7 @@ def _decode_slice(
     working: Out[U8],
     table: Out[I16],
     places: Out[I32],
-    kind: int,
-    stride: int,
+    plans: Span[U16],
     packed: Span[U8],
     out: Out[U8],
     saved: Out[I64],
@@ -87,53 +86,48 @@ def _decode_slice(
     """Give how far packed has been read. Before the first slice, saved[2] is where to read."""
     if len(working) != WORKING_BYTES:
         return -1
-    model = open_model(working, table, places, kind, stride)
+    model = open_model(working, table, places, plans, out)
+    fill(out[: 0 if start else len(out)], 0)
     coder = (saved[0], saved[1], saved[2]) if start else start_decoding(packed, saved[2])
-    for at in range(start, stop):
-        coder, out[at] = next_byte(model, out[:at], NOTHING, _decode_bit, packed, coder)
-        observe(model, out[: at + 1])
+    coder = code_bytes(model, out, True, _decode_bit, packed, coder, start, stop)
     saved[0], saved[1], saved[2] = coder
     return coder[2]
-
-
-class _Header(NamedTuple):
-    kind: int
-    stride: int
-    tree: bytes  # its description, or nothing for the plain tree
-    rewrites_calls: bool
-
-    def stored(self) -> bytes:
-        first = self.kind | _HAS_TREE * bool(self.tree) | _REWRITES_CALLS * self.rewrites_calls
-        return bytes([first]) + (self.stride.to_bytes(2, "little") if self.kind in _STRIDED else b"") + self.tree
-
-    def start(self, size: int) -> "tuple[tuple[Any, ...], array[int]]":
-        """A new model for a block of this size, and a saved coder that starts after the header."""
-        model = new_model(self.kind, self.stride, read_tree(self.tree) if self.tree else PLAIN_TREE, size)
-        return model, array("q", [0, 0, len(self.stored())])
-
-
-def _read_header(packed: memoryview) -> _Header:
-    kind = packed[0] & ~(_HAS_TREE | _REWRITES_CALLS) if packed else -1
-    end = 3 if kind in _STRIDED else 1
-    stride = int.from_bytes(packed[1:end], "little")
-    if kind not in KINDS or end > len(packed) or (kind in _STRIDED and stride < 2):
-        raise CorruptDataError("its header is not valid")
-    tree = description_at(packed[end:]) if packed[0] & _HAS_TREE else b""
-    return _Header(kind, stride, tree, bool(packed[0] & _REWRITES_CALLS))
 
 
 def _slices(size: int) -> Iterator[tuple[int, int]]:
     return ((start, min(start + _SLICE, size)) for start in range(0, size, _SLICE))
 
 
-def _trial_bytes(header: _Header, trial: memoryview) -> int:
-    model, saved = header.start(len(trial))
-    room = bytearray(2 * len(trial) + 256)
-    written = _encode_slice(*model, trial, room, bytearray(), saved, 0, len(trial))
+def _trial_bytes(plan: Plan, tree: bytes, trial: memoryview) -> int:
+    model = Header([plan] * stretches_in(len(trial)), tree, False).model(len(trial))
+    room, saved = bytearray(2 * len(trial) + 256), array("q", [0, 0, 1])
+    written = _encode_slice(*model, zeros(len(trial)), trial, room, bytearray(), saved, 0, len(trial))
     return written if written >= 0 else len(room)
 
 
-def _encode(block: memoryview, out: memoryview, tally: "array[int]") -> tuple[int, _Header | None]:
+def _best_plan(content: memoryview, tree: bytes) -> Plan:
+    """A short trial of every candidate, and a longer one between the best two if they are close."""
+    plans, tried = candidates(content), 0
+    for shift in (8, 6):
+        wanted = min(max(len(content) >> shift, _SHORTEST_TRIAL), _LONGEST_TRIAL)
+        if len(plans) > 1 and wanted > 2 * tried:
+            trial, tried = excerpt(content, max(plan.stride for plan in plans), wanted), wanted
+            discount = _HEAD_START if len(trial) < len(content) else 0
+            sizes = sorted((_trial_bytes(plan, tree, trial) - discount * (plan.kind == PROSE), plan) for plan in plans)
+            plans = [plan for size, plan in sizes[:2] if size <= _CLOSE * abs(sizes[0][0])]
+    return plans[0]
+
+
+def _choose_plans(block: memoryview, tree: bytes) -> list[Plan]:
+    plans: dict[int, Plan] = {}
+    for group in groups(block):
+        pieces = (block[stretch * STRETCH :][:STRETCH] for stretch in group)
+        content = block if len(group) == stretches_in(len(block)) else memoryview(b"".join(pieces))
+        plans |= dict.fromkeys(group, _best_plan(content, tree))
+    return [plans[stretch] for stretch in range(len(plans))]
+
+
+def _encode(block: memoryview, out: memoryview, tally: "array[int]") -> tuple[int, Header | None]:
     """Unless the tally is empty, it counts how often the coder was given each chance for what then happened."""
     counts = count_bytes(block)
     if is_noise(block, counts):
@@ -145,22 +139,18 @@ def _encode(block: memoryview, out: memoryview, tally: "array[int]") -> tuple[in
         counts = count_bytes(block)
 
     tree = describe_tree(counts) if len(block) >= _SMALLEST_WITH_TREE else b""
-    headers = [_Header(kind, stride, tree, rewrites_calls) for kind, stride in candidates(block, counts)]
-    if len(headers) > 1:
-        trial = excerpt(block, max(header.stride for header in headers))
-        headers.sort(key=lambda header: _trial_bytes(header, trial))
-
-    stored = headers[0].stored()
+    header = Header(_choose_plans(block, tree), tree, rewrites_calls)
+    stored = header.stored()
     if len(stored) + SLACK > len(out):
         return -1, None
     out[: len(stored)] = stored
-    model, saved = headers[0].start(len(block))
+    model, known, saved = header.model(len(block)), zeros(len(block)), array("q", [0, 0, len(stored)])
     for start, stop in _slices(len(block)):
-        written = _encode_slice(*model, block, out, tally, saved, start, stop)
+        written = _encode_slice(*model, known, block, out, tally, saved, start, stop)
         if written < 0:
             return -1, None
         advance(stop - start)
-    return written, headers[0]
+    return written, header
 
 
 def encode(block: memoryview, out: memoryview) -> int:
@@ -180,8 +170,8 @@ def account(block: memoryview, out: memoryview) -> tuple[int, Account]:
 
 def decode(packed: memoryview, out: memoryview) -> None:
     """Fill out, which has the block's size. Damage that is not refused here is for a checksum to find."""
-    header = _read_header(packed)
-    model, saved = header.start(len(out))
+    header, end = read_header(packed, len(out))
+    model, saved = header.model(len(out)), array("q", [0, 0, end])
     for start, stop in _slices(len(out)):
         if _decode_slice(*model, packed, out, saved, start, stop) > len(packed) + SLACK:
             raise CorruptDataError("it ends too soon")
@@ -191,5 +181,5 @@ def decode(packed: memoryview, out: memoryview) -> None:
 
 
 def memory(size: int) -> int:
-    """The most bytes that a thread needs for a block of this size: its model, and a copy with the calls rewritten."""
-    return model_bytes(size) + size
+    """The most bytes that a thread needs for a block of this size: its model, and two copies of the block."""
+    return model_bytes(size) + 2 * size

@@ -12,6 +12,7 @@ import pytest
 from shannoncode.coders import mix, progress
 from shannoncode.errors import CorruptDataError
 from shannoncode.models.mixing import contexts
+from shannoncode.models.mixing.header import read_header
 
 CORPORA = Path(__file__).parents[2] / "corpora"
 ENGLISH = (CORPORA / "english.txt").read_bytes()
@@ -56,7 +57,12 @@ def test_small_blocks_round_trip(size):
 
 @pytest.mark.parametrize(
     ("make", "kind"),
-    [(lambda: ENGLISH, contexts.TEXT), (records, contexts.RECORDS), (sound, contexts.SAMPLES), (bases, contexts.BASES)],
+    [
+        ((CORPORA / "table.csv").read_bytes, contexts.FIELDS),
+        (records, contexts.RECORDS),
+        (sound, contexts.SAMPLES),
+        (bases, contexts.BASES),
+    ],
 )
 def test_data_gets_contexts_of_its_kind_and_beats_deflate(make, kind):
     block = make()
@@ -77,8 +83,25 @@ def test_a_repeat_costs_almost_nothing_even_in_noise():
     assert decoded(packed, len(block)) == block
 
 
+@pytest.mark.parametrize("period", [1, 7, 1000, 32_768, 40_000, 100_000])
+def test_a_repeat_stays_cheap_when_two_strands_share_it(period):
+    block = (noise(period) * (2_000_000 // period + 1))[:2_000_000]
+    packed = encoded(block)
+    assert len(packed) < period * 1.03 + 600
+    assert decoded(packed, len(block)) == block
+
+
+def test_each_part_of_an_archive_gets_contexts_of_its_kind():
+    parts = [(ENGLISH * 9)[: 3 << 15], sound()[: 9 << 15], (bases() * 2)[: 2 << 15]]
+    block = b"".join(parts)
+    packed = encoded(block)
+    assert len({plan.kind for plan in read_header(memoryview(packed), len(block))[0].plans}) == 3
+    assert len(packed) < 1.03 * sum(len(encoded(part)) for part in parts)
+    assert decoded(packed, len(block)) == block
+
+
 def test_noise_is_given_up_on_before_it_is_modelled(monkeypatch):
-    monkeypatch.delattr(mix, "new_model")
+    monkeypatch.delattr(mix, "Header")
     assert encoded(noise(100_000)) is None
 
 
@@ -113,11 +136,15 @@ def test_the_account_explains_all_but_the_coders_last_bytes(make):
 
 @pytest.mark.parametrize(
     "packed",
-    [b"", b"\x06", b"\x20", b"\x03", b"\x03\x05", b"\x04\x01\0", b"\x08", b"\x08" + bytes(40), b"\x08" + b"\xff" * 200],
+    [
+        *(b"", b"\x07", b"\x40", b"\x05", b"\x05\x05", b"\x06\x01\0"),  # kinds and strides
+        *(b"\x20", b"\x20\0\0\0", b"\x20\x02\0\0", b"\x20\x01\0", b"\x20\x01\0\x10"),  # further plans
+        *(b"\x08", b"\x08" + bytes(40), b"\x08\x01" + bytes(40), b"\x08" + b"\xff" * 200),  # trees
+    ],
 )
 def test_a_bad_header_is_refused(packed):
     with pytest.raises(CorruptDataError, match="not valid"):
-        decoded(packed, 100)
+        decoded(packed, 40_000)
 
 
 def test_a_cut_payload_is_refused():
@@ -129,7 +156,7 @@ def test_progress_adds_up_and_can_stop_the_work():
     def stop(_):
         raise InterruptedError
 
-    block, steps = b"ab" * 300_000, []
+    block, steps = b"ab" * 600_000, []
     token = progress.listener.set(steps.append)
     try:
         packed = encoded(block)
@@ -150,8 +177,8 @@ def test_threads_do_not_disturb_each_other():
 
 
 def test_memory_grows_with_the_block_to_a_limit():
-    assert mix.memory(1000) < 1e6
-    assert mix.memory(1 << 20) < mix.memory(32 << 20) < 480e6
+    assert mix.memory(1000) < 2e6
+    assert mix.memory(1 << 20) < mix.memory(32 << 20) < 500e6
 
 
 DECODE_CHECKED = """
@@ -163,15 +190,15 @@ out = memoryview(bytearray(int(sys.argv[1])))
 mix.decode(memoryview(sys.stdin.buffer.read()), out)
 sys.stdout.buffer.write(out)
 source = random.Random(0)
-for first in list(range(32)) * 3:
+for first in list(range(64)) * 2:
     for rest in (source.randbytes(source.randrange(3000)), b"\\2" + bytes(99), b"\\xff" * 99):
         with contextlib.suppress(CorruptDataError):
-            mix.decode(memoryview(bytes([first]) + rest), out[: source.choice([1, 17, 2000])])
+            mix.decode(memoryview(bytes([first]) + rest), out[: source.choice([1, 17, 2000, len(out)])])
 """
 
 
 def test_a_generic_cpu_reads_the_same_and_damage_stays_in_bounds():
-    block = ENGLISH + records() + bytes(3000)
+    block = ENGLISH + records() + bytes(99_000) + sound()[:70_000]
     environment = os.environ | {"SHANNONCODE_CPU": "generic", "SHANNONCODE_BOUNDSCHECK": "1"}
     command = [sys.executable, "-c", DECODE_CHECKED, str(len(block))]
     done = subprocess.run(command, input=encoded(block), env=environment, capture_output=True, check=False)

@@ -6,6 +6,7 @@ contents.sha256 has the hash of each one's content. A file named NAME.MODEL.shz 
 
 import functools
 import hashlib
+import itertools
 from pathlib import Path
 
 import shannoncode as sc
@@ -78,12 +79,14 @@ SAMPLES = {
     "bwt-differences": [("bwt", walk(2**14 + 5, 3))],
     "bwt-calls": [("bwt", machine_code(9000) + prose(100) * 9 + machine_code(9000, 1))],
     "mix": [("mix", prose(300))],
+    "mix-markup": [("mix", b"".join(b"<p>(%c)-%d(%c)</p>" % (a, a % 7, b) for a, b in itertools.pairwise(prose(80))))],
     "mix-fields": [("mix", table(600))],
     "mix-binary": [("mix", machine_code(400))],
     "mix-records": [("mix", b"".join(b"\0\1%c\7\0%c\3" % (row, byte % 4) for row, byte in enumerate(noise(100))))],
     "mix-samples": [("mix", sound(800))],
     "mix-bases": [("mix", noise(400).translate(b"ACGT" * 64))],
     "mix-tree": [("mix", prose(300) * 30 + b"!" + prose(300) * 30)],
+    "mix-strands": [("mix", prose(250) * 600 + machine_code(150) * 300 + prose(250, 1))],
     "mix-certain": [("mix", b"a" * 2**14)],
 }
 

@@ -5,9 +5,10 @@ import operator
 from collections import defaultdict
 from typing import NamedTuple
 
-from tests.reference.mix_contexts import BASES, FIELDS, RECORDS, SAMPLES, TEXT, G, History, Match, u32
+from tests.reference.mix_contexts import RECORDS, SAMPLES, G, Match, Strand, u32
 from tests.reference.parts import ArithmeticDecoder, clamp, signed
 
+STRETCH = 32768
 ODDS = list(itertools.accumulate(range(2047), lambda odds, _: odds * 4271771996 >> 32, initial=2**32))
 
 
@@ -17,11 +18,7 @@ class Node(NamedTuple):
 
 
 def decode(payload, size):
-    kind, at, stride = payload[0] & 7, 1, 0
-    assert kind <= BASES
-    assert payload[0] < 32
-    if kind in (RECORDS, SAMPLES):
-        stride, at = int.from_bytes(payload[1:3], "little"), 3
+    plans, at = read_plans(payload, -(-size // STRETCH))
     if payload[0] & 8:
         values = [v for v in range(256) if payload[at + v // 8] >> v % 8 & 1]
         shape = [payload[at + 32 + i // 8] >> i % 8 & 1 for i in range(2 * len(values) - 1)]
@@ -29,11 +26,24 @@ def decode(payload, size):
     else:
         values, shape = list(range(256)), complete_shape(8)
     root = take_tree(shape, values)
+    assert isinstance(root, Node)
     assert not shape
-    model = Model(ArithmeticDecoder(payload, at), History(kind, stride), size)
-    for _ in range(size):
-        model.decode_byte(root)
-    return bytes(restore_calls(model.history.data) if payload[0] & 16 else model.history.data)
+    data = Model(ArithmeticDecoder(payload, at), root, size).decode(plans)
+    return bytes(restore_calls(data) if payload[0] & 16 else data)
+
+
+def read_plans(payload, stretches):
+    plans, at = [], 0
+    while len(plans) < stretches:
+        first = payload[at] if at else payload[0] & ~24
+        kind, stride, count, at = first & ~32, 0, stretches - len(plans), at + 1
+        assert kind <= SAMPLES
+        if kind in (RECORDS, SAMPLES):
+            stride, at = int.from_bytes(payload[at : at + 2], "little"), at + 2
+        if first & 32:
+            count, at = int.from_bytes(payload[at : at + 2], "little"), at + 2
+        plans += [(kind, stride)] * count
+    return plans, at
 
 
 def complete_shape(depth):
@@ -63,35 +73,24 @@ class Slots:
     """A slot is a list: its check, and then a (lean, age, trail) for each place."""
 
     def __init__(self, size):
-        self.pages = min(size // 32 + 16, size // 64 + 4096, 98304)
-        self.lines, self.homes, self.copies = defaultdict(lambda: [self.empty(0), self.empty(0)]), [], []
+        self.pages = min(size // 48 + 16, size * 3 // 512 + 1024, 98304)
+        self.lines = defaultdict(lambda: [self.empty(0), self.empty(0)])
 
     @staticmethod
     def empty(check):
         return [check] + [(0, 0, 0)] * 15
 
-    def take_out(self, contexts, node):
-        self.homes, self.copies = [], []
-        for i, context in enumerate(contexts):
-            product = u32(context * 0x2C1B3C6D)
-            h = u32(product + i * G)
-            h = u32((h ^ h >> 15) * 0x297A2D39)
-            first, second = self.lines[(h * (self.pages - 1) >> 32) + 1, (h >> 5 ^ node * G >> 26) & 63]
-            check = product >> 16 ^ node * 257
-            found = first if first[0] == check else second if second[0] == check else None
-            self.homes.append(found or (second if second[1][1] < first[1][1] else first))
-            self.copies.append(list(found or self.empty(check)))
+    def address(self, i, context):
+        product = u32(context * 0x2C1B3C6D)
+        h = u32(product + i * G)
+        h = u32((h ^ h >> 15) * 0x297A2D39)
+        return (h * (self.pages - 1) >> 32) + 1, h >> 5 & 63, product >> 16
 
-    def put_back(self):
-        for home, copy in zip(self.homes, self.copies, strict=True):
-            home[:] = copy
-
-    def update(self, place, bit, n):
-        lot = n * G >> 24 & 255
-        for copy in self.copies:
-            lean, age, trail = copy[place]
-            lean += ((1023 * bit - 512 - lean) * [171, 102, 73, 57, 43, 26, 13, 6][age] + 128) >> 8
-            copy[place] = lean, age + (age < 4 + (lot < 85) + (lot < 32) + (lot < 11)), (trail << 1 | bit) & 7
+    def take_out(self, page, line_in_page, check):
+        """The home, and the copy."""
+        first, second = self.lines[page, line_in_page]
+        found = first if first[0] == check else second if second[0] == check else None
+        return found or (second if second[1][1] < first[1][1] else first), list(found or self.empty(check))
 
 
 def log(v):
@@ -102,33 +101,62 @@ def squash(v):
     return min(2**48 // (2**32 + ODDS[v]), 65535) if v >= 0 else 65536 - squash(-v)
 
 
-def mixed(weights, inputs):
-    return clamp(signed(sum(map(operator.mul, weights, inputs)), 32) >> 16, -2047, 2047)
+def add(first, *others):
+    for other in others:
+        first = [clamp(a + b, -32768, 32767) for a, b in zip(first, other, strict=True)]
+    return first
 
 
-def grade(state):
-    r = state >> 1 & 31
-    return r and 1 + state % 2 + 2 * ((r >= 2) + (r >= 17) + (r >= 20))
+class Network:
+    def __init__(self):
+        self.seen = 0
+        self.calibrations = [[((2 * (state >> 6 ^ 16) + 1) << 16, 0) for state in range(2048)] for _ in range(8)]
+        self.weights = defaultdict(lambda: [0] * 16, {(0, node): [3600] * 9 + [0] * 7 for node in range(256)})
+
+    def train(self, sets, change):
+        for name in sets:
+            self.weights[name] = add(self.weights[name], change)
+
+    def inputs(self, states):
+        read = map(operator.getitem, self.calibrations, states)
+        return [(log(p) - log(2**22 - p)) >> 14 for p, _ in read]
+
+    def calibrate(self, states, bit):
+        for calibrations, state in zip(self.calibrations, states, strict=True):
+            p, count = calibrations[state]
+            calibrations[state] = p + int(((bit << 22) - p) / (count + 6)), count + (count < 500)
+
+
+def counted(counter, bit, lot):
+    lean, age, trail = counter
+    lean += ((1023 * bit - 512 - lean) * [85, 51, 36, 28, 20, 11, 5, 2][age] + 64) >> 7
+    return lean, age + (age < 4 + (lot < 85) + (lot < 32) + (lot < 11)), (trail << 1 | bit) & 7
 
 
 class Model:
-    def __init__(self, decoder, history, size):
-        self.decide, self.history, self.slots = decoder.bit, history, Slots(size)
-        self.matches = [Match(needed, history.data, size) for needed in (5, 16)]
-        self.asks, self.breaks, self.lessons = defaultdict(int), defaultdict(int), []
-        self.weights, self.last_weights = defaultdict(lambda: [2400] * 16 + [0] * 16), [16384] * 4
-        self.calibrations = [
-            [((2 * (state >> 6 ^ 16) + 1) << 16 if expert < 12 else 2**21, 0) for state in range(2048)]
-            for expert in range(16)
-        ]
+    def __init__(self, decoder, root, size):
+        self.decide, self.root, self.slots, self.data, self.decoded = decoder.bit, root, Slots(size), bytearray(size), 0
+        self.networks, self.asks, self.breaks = defaultdict(Network), defaultdict(int), defaultdict(int)
 
-    def decode_byte(self, root):
-        short, long = self.matches
-        expected = long.expected() if long.expected() != 256 else short.expected()
-        goes_on = long.length >= 512 and not self.broke(long.length.bit_length())
-        self.history.remember(expected if goes_on else self.spell(root, self.history.contexts(expected)))
-        for match in self.matches:
-            match.follow()
+    def decode(self, plans):
+        size, taken = len(self.data), 0
+        places = [0] * 2 ** clamp((size // 3).bit_length(), 10, 22)
+        strands = [Strand(self.data, Match(self.data, places)) for _ in range(2)]
+        for strand in itertools.cycle(strands):
+            if self.decoded == size:
+                break
+            if strand.n == strand.stop:
+                if taken < len(plans) and (strand is strands[0] or self.decoded >= 131072):
+                    strand.match.leap(strand.n, taken * STRETCH)
+                    strand.n, strand.stop, strand.node = taken * STRETCH, min((taken + 1) * STRETCH, size), None
+                    (strand.kind, strand.stride), taken = plans[taken], taken + 1
+            elif strand.node:
+                self.descend(strand)
+            elif strand.match.length >= 512 and not self.broke(strand.match.length.bit_length()):
+                self.append(strand, self.data[strand.match.source])
+            else:
+                self.prepare(strand)
+        return self.data
 
     def broke(self, level):
         broke = self.decide(max((2 * self.breaks[level] + 1) * 32768 // (self.asks[level] + 512), 1))
@@ -136,57 +164,65 @@ class Model:
         self.breaks[level] += broke
         return broke
 
-    def spell(self, root, contexts):
-        node = root
-        while isinstance(node, Node):
-            self.slots.put_back()
-            while self.lessons:
-                self.learn(*self.lessons.pop(0))
-            for match in self.matches if node is root else ():
-                match.seek()
-            self.slots.take_out(contexts, node.number)
-            place = 1
-            while isinstance(node, Node) and place < 16:
-                bit = self.one_decision(node.number, place)
-                node, place = node.parts[bit], 2 * place + bit
-        return node
+    def prepare(self, strand):
+        strand.node, (strand.guess, strand.strength) = self.root, strand.match.opinion()
+        contexts, strand.cues = strand.contexts()
+        strand.addresses = [self.slots.address(i, context) for i, context in enumerate(contexts)]
+        strand.match.keep_keys(strand.n, strand.recent)
 
-    def one_decision(self, node, place):
-        history, counters = self.history, [copy[place] for copy in self.slots.copies]
-        n, c1 = len(history.data), history.back(1)
-        states = [(lean >> 5 & 31) << 6 | age << 3 | trail for lean, age, trail in counters]
-        states += [2 * match.strength + (match.guess >= node) for match in self.matches]
-        states += [c1 >> 5 << 8 | node, n % 4 << 8 | node]
-        read = list(map(operator.getitem, self.calibrations, states))
-        inputs = [(log(p) - log(2**22 - p)) >> 14 for p, _ in read]
-        inputs += [lean << 2 | age >> 1 for lean, age, _ in counters] + [0] * 4
-        choices = [
-            node,
-            grade(states[12]) + 9 * grade(states[13]),
-            sum((age >= 2) << i for i, (_, age, _) in enumerate(counters[:8])),
-            c1 if history.kind in (TEXT, FIELDS) and c1 < 128 else c1 & 0xF0 | history.back(2) >> 4,
-        ]
-        sets = [self.weights[mixer_and_choice] for mixer_and_choice in enumerate(choices)]
-        verdicts = [mixed(weights, inputs) for weights in sets]
-        chance = squash(mixed(self.last_weights, verdicts))
-        bit = self.decide(chance)
-        if abs(65536 * bit - chance) > 64:
-            self.lessons.append((states, read, inputs, sets, verdicts, chance, bit))
-        self.slots.update(place, bit, n)
-        for match in self.matches:
-            if (match.guess >= node) != bit:
-                match.strength = 0
-        return bit
+    def append(self, strand, c):
+        strand.match.follow(c)
+        self.data[strand.n] = c
+        strand.n += 1
+        self.decoded += 1
+        self.networks[strand.kind].seen += 1
+        strand.remember(c)
+        strand.match.adopt(strand.n, strand.recent, strand.kind)
+        strand.node = None
+        if strand.match.length < 512:
+            self.prepare(strand)
 
-    def learn(self, states, read, inputs, sets, verdicts, chance, bit):
-        rate = 2300 + (15000 << 14) // (len(self.history.data) + 16384)
-        for mixer, (weights, verdict) in enumerate(zip(sets, verdicts, strict=True)):
-            step = (65536 * bit - squash(verdict)) * rate >> 16
-            weights[:] = [w + ((x * step + 16384) >> 15) for w, x in zip(weights, inputs, strict=True)]
-            if min(weights) < -32768 or max(weights) > 32767:
-                weights[:] = [clamp(w, -32768, 32767) for w in weights]
-            change = (verdict * (65536 * bit - chance) + 65536) >> 17
-            self.last_weights[mixer] = signed(self.last_weights[mixer] + change, 32)
-        for calibrations, state, (p_read, count_read) in zip(self.calibrations, states, read, strict=True):
-            p, count = calibrations[state]
-            calibrations[state] = p + int(((bit << 22) - p_read) / (count_read + 6)), count + (count_read < 500)
+    def descend(self, strand):
+        if strand.node is self.root:
+            strand.match.seek(strand.n)
+        homes, copies = zip(*(self.slots.take_out(*address) for address in strand.addresses), strict=True)
+        self.decisions(strand, self.networks[strand.kind], copies)
+        for home, copy in zip(homes, copies, strict=True):
+            home[:] = copy
+        if isinstance(strand.node, Node):
+            node = strand.node.number
+            strand.addresses = [
+                (page, at ^ node * G >> 26 & 63, check ^ node * 257) for page, at, check in strand.addresses
+            ]
+        else:
+            self.append(strand, strand.node)
+
+    def decisions(self, strand, network, copies):
+        steady_sets = [(3 + i, 2 * cue + (strand.node is not self.root)) for i, cue in enumerate(strand.cues)]
+        steady = add(*(network.weights[name] for name in steady_sets))
+        rate = 1700 + (3600 >> (network.seen >> 14).bit_length())
+        calibrating = (network.seen >> 6) % 2 ** min((network.seen >> 16).bit_length(), 3) == 0
+        place, last_sets, changes = 1, [], [[0] * 16]
+        while isinstance(strand.node, Node) and place < 16:
+            node, counters = strand.node.number, [copy[place] for copy in copies]
+            states = [(lean >> 5 & 31) << 6 | age << 3 | trail for lean, age, trail in counters]
+            says = strand.guess >= node
+            inputs = [*network.inputs(states), strand.strength and 4096 * says - 2048]
+            inputs += [lean << 2 | age >> 1 for lean, age, _ in counters[1:]]
+            experience = sum((age >= 2) << i for i, (_, age, _) in enumerate(counters))
+            sets = [(0, node), (1, experience), (2, 2 * strand.strength + says)]
+            weights = add(steady, *(network.weights[name] for name in sets))
+            network.train(last_sets, changes[-1])
+            chance = squash(clamp(signed(sum(map(operator.mul, weights, inputs)), 32) >> 16, -2047, 2047))
+            bit = self.decide(chance)
+            step, last_sets = (65536 * bit - chance) * rate >> 18, sets
+            changes.append([(x * step + 16384) >> 15 for x in inputs])
+            if calibrating:
+                network.calibrate(states, bit)
+            for copy in copies:
+                copy[place] = counted(copy[place], bit, strand.n * G >> 24 & 255)
+            if says != bit:
+                strand.strength = 0
+            strand.node, place = strand.node.parts[bit], 2 * place + bit
+        network.train(last_sets, changes[-1])
+        network.train(steady_sets, [*map(sum, zip(*changes, strict=True))])

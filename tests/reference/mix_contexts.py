@@ -1,10 +1,6 @@
 """The "History", "Contexts" and "Matches" of docs/format-mix.md."""
 
-from collections import defaultdict
-
-from tests.reference.parts import clamp
-
-TEXT, FIELDS, BINARY, RECORDS, SAMPLES, BASES = range(6)
+PROSE, MARKUP, FIELDS, BASES, BINARY, RECORDS, SAMPLES = range(7)
 K, G = 0x2545F4914F6CDD1D, 0x9E3779B1
 
 
@@ -20,136 +16,136 @@ def blend(a, b):
     return u64(((a << 32) + b + 1) * K) >> 32
 
 
-class History:
-    def __init__(self, kind, stride):
-        self.kind, self.stride, self.data = kind, stride, bytearray()
-        self.followers, self.starts = defaultdict(int), [0] * 64
-        self.recent = self.word = self.last_word = self.shape = self.marks = self.bases = 0
-        self.line = self.last_line = self.field = self.field_hash = self.field_start = self.field_above = 0
+class Strand:
+    def __init__(self, data, match):
+        self.data, self.match, self.node, self.starts = data, match, None, [0] * 64
+        self.n = self.stop = self.kind = self.stride = self.guess = self.strength = 0
+        self.recent = self.word = self.last_word = self.letters = self.shape = self.line = 0
+        self.field = self.field_hash = self.field_start = self.field_above = 0
 
     def back(self, d):
-        return self.data[-d] if 0 < d <= len(self.data) else 0
+        return self.data[self.n - d] if 0 < d <= self.n else 0
 
     def remember(self, c):
-        self.data.append(c)
-        n, digit, letter = len(self.data), 48 <= c <= 57, c >= 128 or bytes([c]).isalpha()
-        self.followers[self.recent & 0xFFFF] = (self.followers[self.recent & 0xFFFF] << 8 | c) & 0xFFFF
         self.recent = u64(self.recent << 8 | c)
-        if letter or (digit and self.kind != TEXT):
+        if self.kind > BASES:
+            return
+        digit, letter = 48 <= c <= 57, c >= 128 or bytes([c]).isalpha()
+        if letter or (digit and self.kind == FIELDS):
             self.word = blend(self.word, c | 32 if c < 128 else c)
         elif self.word:
             self.last_word, self.word = self.word, 0
-        like = c & 0xC0 if c >= 128 else (97 if c >= 97 else 65) if letter else 48 if digit else c
+        if letter:
+            self.letters = u64(self.letters << 2 | c >> 1 & 3 if self.kind == BASES else self.letters << 8 | c | 32)
+        like = c & 0xC0 if c >= 128 else 48 if digit else (97 if c >= 97 else 65) if letter else c
         if like != self.shape & 255:
             self.shape = u64(self.shape << 8 | like)
-        if not (letter or digit or c == 32):
-            self.marks = u32(self.marks << 8 | c)
-        if letter:
-            self.bases = u64(self.bases << 2 | c >> 1 & 3)
-        self.field_hash = blend(self.field_hash, c)
         if c == 10:
-            self.last_line, self.line = self.line, n
-        if c in (9, 10, 44, 59, 124):
-            self.field = 0 if c == 10 else min(self.field + 1, 63)
-            self.field_hash, self.field_start, self.field_above = 0, n, self.starts[self.field]
-            self.starts[self.field] = n
-
-    def contexts(self, expected):
-        n, back, recent, stride, word = len(self.data), self.back, self.recent, self.stride, self.word
-        c1, o2, o3, o4 = recent & 255, recent & 0xFFFF, recent & 0xFFFFFF, recent & 0xFFFFFFFF
-        o6, matched = blend(0, recent & 0xFFFFFFFFFFFF), expected << 8 | c1
-        followed, shaped = blend(self.followers[o2], o2), blend(0, self.shape << 16)
-        above = min(n - self.line, 32) << 16 | back(self.line - self.last_line) << 8 | c1
-        if self.kind == TEXT:
-            return [
-                *(o2, o3, o4, o6, word, blend(word, self.last_word)),
-                *(followed, blend(word, self.marks & 0xFFFFFF), above, shaped, matched, c1),
-            ]
+            self.line = self.n
         if self.kind == FIELDS:
-            x, field = n - self.field_start, self.field
-            return [
-                *(
-                    o2,
-                    o3,
-                    o6,
-                    blend(word, c1),
-                    blend(word, self.marks),
-                    blend(self.field_hash, field),
-                    shaped,
-                    followed,
-                ),
-                min(x, 16) << 16 | back(self.field_start - self.field_above) << 8 | field,
-                *(min(x, 255) << 16 | c1 << 8 | field, above, matched),
-            ]
-        if self.kind == BINARY:
-            return [
-                *(o2, o3, recent & 0xFF00FF00, recent & 0xF0F0F0F0, blend(0, recent & 0xE0E0E0E0E0E0)),
-                *(recent & 0xFFFF0000, recent & 0xFF00FF | n % 4 << 8, back(8) << 16 | back(4) << 8 | n % 4),
-                *(recent & 0xFF00, self.followers[o2], matched, c1),
-            ]
-        if self.kind == RECORDS:
-            a, b, r, x = back(stride), back(2 * stride), back(stride - 1), n % stride
-            return [
-                *(o2, o6, recent & 0xFFFF00, back(stride - 2) << 16 | r << 8 | a, b << 16 | c1 << 8 | a),
-                *(r >> 2 << 16 | c1 >> 2 << 8 | a >> 2, x << 8 | a, x << 8 | (2 * a - b) & 255),
-                *(x, (a + c1) >> 1, matched, c1),
-            ]
-        if self.kind == SAMPLES:
-            return [o3, o6, *self.guesses(n, c1), c1 << 1 | n % 2, n % stride]
-        bases = self.bases
-        return [
-            *(bases % 4**8, bases % 4**9, bases % 4**11, bases % 4**12, bases % 4**16, blend(0, bases % 4**22)),
-            *(o3, self.shape & 0xFFFFFF, min(n - self.line, 255), bases % 4**6, bases % 16 | n % 3 << 4, c1),
-        ]
+            self.field_hash = blend(self.field_hash, c)
+            if c in (10, 9, 44, 59, 124):
+                self.field = 0 if c == 10 else min(self.field + 1, 63)
+                self.field_hash, self.field_start, self.field_above = 0, self.n, self.starts[self.field]
+                self.starts[self.field] = self.n
 
-    def guesses(self, n, c1):
+    def contexts(self):
+        """And the cues."""
+        n, recent, word, letters, back = self.n, self.recent, self.word, self.letters, self.back
+        c1, c2 = recent & 255, recent >> 8 & 255
+        o2, o3, o6 = recent & 0xFFFF, recent & 0xFFFFFF, blend(0, recent & 0xFFFFFFFFFFFF)
+        matched = self.guess << 8 | self.strength
+        shaped, sketch = blend(0, self.shape << 16), blend(0, self.shape & 0xFFFFFF) >> 24
+        column = min(n - self.line, 255)
+        outline = recent >> 6 & 3 | recent >> 12 & 12 | recent >> 18 & 48 | recent >> 24 & 192
+        if self.kind == PROSE:
+            return [o2, o3, u32(recent), o6, word, blend(word, self.last_word), shaped, c1], [c1, sketch, column]
+        if self.kind == MARKUP:
+            return [o2, o3, blend(c1, u32(letters)), o6, word, matched, shaped, c1], [c1, sketch, c2]
+        if self.kind == FIELDS:
+            place = min(n - self.field_start, 16) << 16 | back(self.field_start - self.field_above) << 8 | self.field
+            first = [o2, self.shape & 0xFFFFFF00 | c1, blend(self.field_hash, self.field), o6]
+            return [*first, blend(word, c1), matched, shaped, place], [c2, sketch, column]
+        if self.kind == BASES:
+            orders = [letters % 4**k for k in (9, 11, 12, 16)]
+            contexts = [letters % 16 | n % 3 << 4, *orders, blend(0, letters % 4**22), o3, column]
+            return contexts, [c1, c2, letters & 255]
+        if self.kind == BINARY:
+            first = [o2, o3, recent & 0xFFFF0000, blend(0, recent & 0xE0E0E0E0E0E0)]
+            return [*first, blend(0, recent), matched, recent & 0xFF00, c1], [c1, c2, outline]
+        stride = self.stride
+        a, b, x = back(stride), back(2 * stride), n % stride
+        if self.kind == RECORDS:
+            first = [recent & 0xFFFF00, back(stride - 2) << 16 | back(stride - 1) << 8 | a, b << 16 | c1 << 8 | a]
+            rest = [x << 8 | a, x << 8 | (2 * a - b) & 255, x, (a + c1 - back(stride + 1)) & 255, c1]
+            return first + rest, [c1, x & 255, outline]
+
         def sample(d):
-            return self.back(d + n % 2 - 1) << 8 | self.back(d + n % 2)
+            return back(d + n % 2 - 1) << 8 | back(d + n % 2)
 
         def hint(value, coarseness):
-            return ((value - c1 + 128) >> 5 & 2047) << 1 | 1 if n % 2 else (value & 255) >> coarseness << 1
+            return ((value - back(1) + 128) >> 5 & 2047) << 1 | 1 if n % 2 else (value & 255) >> coarseness << 1
 
-        stride = self.stride
         up, left, corner = sample(stride), sample(2), sample(stride + 2)
         slope = up - sample(2 * stride)
+        rough = (abs(slope) + abs(left - corner)).bit_length()
         return [
+            o3,
             hint(up + slope, 0),
             hint(3 * slope + sample(3 * stride), 0),
-            hint(left + up - corner, 0),
-            hint(up + (slope >> 1), 2) | (abs(slope) + abs(left - corner)).bit_length() << 12,
-            hint(up + slope + left - 2 * corner + sample(2 * stride + 2), 2),
-            hint(2 * left - sample(4), 1),
             hint(left + ((sample(max(stride - 2, 2)) - corner) >> 1), 1),
+            hint(up + (slope >> 1), 2) | rough << 12,
+            hint(up + slope + left - 2 * corner + sample(2 * stride + 2), 2),
             hint((3 * (left + up) - 2 * corner + 2) >> 2, 1),
-        ]
+            c1 << 1 | n % 2,
+        ], [a, rough << 1 | n % 2, n % 4]
 
 
 class Match:
-    def __init__(self, needed, data, size):
-        self.needed, self.data = needed, data
-        self.places, self.entries = defaultdict(int), 2 ** clamp(size.bit_length(), 10, 22)
-        self.source = self.length = self.misses = self.key = self.guess = self.strength = 0
+    def __init__(self, data, places):
+        self.data, self.places = data, places
+        self.source = self.length = self.misses = self.candidate = self.short = self.long = 0
 
-    def expected(self):
-        return self.data[self.source] if self.source else 256
+    def opinion(self):
+        """The guess, and the strength."""
+        strength = 1 + min(self.length, 16) + min((self.length >> 3).bit_length(), 7) + 32 * min(self.misses, 3)
+        return (self.data[self.source], strength) if self.source else (256, 0)
 
-    def follow(self):
-        right = self.source != 0 and self.data[self.source] == self.data[-1]
+    def follow(self, c):
+        right = self.source != 0 and self.data[self.source] == c
         self.length = self.length + 1 if right else 0
         self.misses = 0 if self.length > 8 else self.misses + (not right)
-        self.source = 0 if self.source == 0 or self.misses > 8 else self.source + 1
+        self.source += 1
+        if self.source in (1, len(self.data)) or self.misses > 8:
+            self.source = self.length = 0
 
-    def seek(self):
-        data, n = self.data, len(self.data)
+    def leap(self, n, start):
+        if 0 < self.source < n:
+            self.source += (start - n) % (n - self.source)
+        else:
+            self.source = self.length = 0
+
+    def keep_keys(self, n, recent):
         if n >= 16:
-            entry, check = (self.key >> 32 ^ data[-1] & 15) % self.entries, self.key >> 26 & 63
-            candidate, self.places[entry] = self.places[entry] ^ check << 25, check << 25 | n
-            if self.length < self.needed and 16 <= candidate < n and candidate != self.source:
-                agreeing = next((d for d in range(16) if data[candidate - 1 - d] != data[-1 - d]), 16)
-                if agreeing >= self.needed:
-                    self.source, self.length, self.misses = candidate, agreeing, 0
-            older, newer = int.from_bytes(data[-16:-8], "little"), int.from_bytes(data[-8:], "little")
-            last = newer >> 32 if self.needed == 5 else u64(older * K + newer)
-            self.key = u64((last ^ last >> 32) * K)
-        strength = 1 + min(self.length, 16) + min((self.length >> 3).bit_length(), 7) + 32 * min(self.misses, 3)
-        self.guess, self.strength = self.expected(), strength if self.source else 0
+            both = u64(int.from_bytes(self.data[n - 16 : n - 8], "little") * K + recent)
+            self.short, self.long = u64(u32(recent) * K) >> 26, u64((both ^ both >> 32) * K) >> 26
+
+    def exchange(self, key, n):
+        entry, check = (key >> 6) % len(self.places), (key & 63) << 25
+        earlier, self.places[entry] = self.places[entry] ^ check, check | n
+        return earlier
+
+    def seek(self, n):
+        if n >= 16:
+            self.candidate = self.exchange(self.short, n) + 1
+            if self.long < 2**35 and 0 < (far := self.exchange(self.long, n)) < len(self.data):
+                self.candidate = far + 1
+
+    def adopt(self, n, recent, kind):
+        candidate, self.candidate = self.candidate, 0
+        if self.length < 16 and 16 < candidate < len(self.data):
+            ours, agreeing = self.data[n - 16 : n - 8] + recent.to_bytes(8, "big"), 0
+            while agreeing < 16 and self.data[candidate - 1 - agreeing] == ours[15 - agreeing]:
+                agreeing += 1
+            if agreeing >= max(16 if kind == BASES else 5, self.length + 1):
+                self.source, self.length, self.misses = candidate, agreeing, 0

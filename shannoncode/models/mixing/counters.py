@@ -7,18 +7,18 @@ bits  2..0  the last three answers
 
 from shannoncode.jit.scalars import I16, U8, U16, U32, where
 from shannoncode.jit.spans import Table
-from shannoncode.jit.vectors import Lanes, Vector, convert, load, mask_bits, multiply_rounding, pick_bytes, reinterpret
+from shannoncode.jit.vectors import Lanes, Vector, load, mask_bits, multiply_rounding, pick_bytes, reinterpret
 
-EXPERTS = 16
-CONTEXTS = 12  # the other experts are two matches, and two that know little more than the node
+CONTEXTS = 8
 STATES = 2048
 
-WORDS, HALVES, _BYTES = Lanes(U32, EXPERTS), Lanes(I16, EXPERTS), Lanes(U8, 16)
-LANE_NUMBERS = Table(U32, lambda: range(EXPERTS))
+WORDS, HALVES, _BYTES = Lanes(U32, CONTEXTS), Lanes(I16, CONTEXTS), Lanes(U8, 16)
+LANE_NUMBERS = Table(U16, lambda: range(CONTEXTS))
 
 AGE = 7 << 3
-# By age, in 256ths. They start as 1 / (n + 1.5), which makes the lean the mean of the n answers so far.
-_RATES = Table(U8, lambda: [171, 102, 73, 57, 43, 26, 13, 6] + [0] * 8)
+# By age, in 128ths. They start as 1 / (n + 1.5), which makes the lean the mean of the n answers so far.
+_RATES = Table(U8, lambda: [85, 51, 36, 28, 20, 11, 5, 2] + [0] * 8)
+_ZERO_BYTE = 128  # as an index to pick_bytes
 
 
 def states_of(counters: Vector) -> Vector:
@@ -28,15 +28,15 @@ def states_of(counters: Vector) -> Vector:
 
 
 def experienced(counters: Vector) -> int:
-    """A bit for each of the first eight counters, set if it has been used at least twice."""
-    return mask_bits(counters & AGE >= 2 << 3) & 255
+    """A bit for each counter, set if it has been used at least twice."""
+    return mask_bits(counters & AGE >= 2 << 3)
 
 
 def counted(counters: Vector, bit: int, oldest: int) -> Vector:
     """The counters after one more answer. Those whose age is below `oldest` grow older."""
     leans, ages = counters >> 6, counters & AGE
-    rates = convert(pick_bytes(load(_BYTES, _RATES, 0), convert(ages >> 3, U8)), I16) << 7
-    leans += multiply_rounding((1023 * bit - 512) - leans, rates)
+    rates = pick_bytes(load(_BYTES, _RATES, 0), reinterpret(ages << 5 | _ZERO_BYTE, U8))  # in the upper bytes
+    leans += multiply_rounding((1023 * bit - 512) - leans, reinterpret(rates, I16))
     older: Vector = where(ages < oldest << 3, ages + 8, ages)
     return leans << 6 | older | (counters << 1 & 6) | bit
 

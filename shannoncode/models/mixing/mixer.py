@@ -1,19 +1,19 @@
-"""From the experts' states to one probability, in two steps that both learn as they go.
+"""From counters to one probability, in two steps that both learn as they go.
 
-Calibration: a state such as "seen twice, both 1" means much in one context and little in another. So each expert
-keeps, for each of its states, how often a 1 really followed.
+Calibration: a state such as "seen twice, both 1" means much in one context and little in another. So each context
+keeps, for each state of its counters, how often a 1 really followed.
 
 Mixing: the calibrated log-odds are added up with weights, and each weight then moves down the gradient of the code
-length, which is simply input × error. There are four mixers, each choosing its weights by something that it knows
-about the situation, and a last one mixes their verdicts.
+length, which is simply input × error. The right weights depend on the situation, so they are the sum of six sets,
+each chosen by one thing that is known about it, and all six take the same step.
 
 All of it is integer arithmetic, so every CPU gets the same bits. Floats appear only where they give exact integers.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from shannoncode.jit.scalars import F32, I16, I32, U16, unrolled, where
+from shannoncode.jit.scalars import F32, I16, I32, I64, U8, U16, bit_length, unrolled, where
 from shannoncode.jit.spans import Out, Span, Table, fill, view
 from shannoncode.jit.vectors import (
     Lanes,
@@ -30,31 +30,32 @@ from shannoncode.jit.vectors import (
     splat,
     store,
     total,
+    with_lane,
 )
-from shannoncode.models.mixing.counters import CONTEXTS, EXPERTS, HALVES, LANE_NUMBERS, STATES
+from shannoncode.models.mixing.counters import CONTEXTS, LANE_NUMBERS, STATES, states_of
 
 CERTAIN = 1 << 16  # a chance is out of this
-MIXERS = 4
-CHOICES = 256  # sets of weights for each mixer
-INPUTS = 2 * EXPERTS  # each expert's calibrated log-odds, then its raw lean, in 512ths of a bit
+# In 512ths of a bit: each context's calibrated log-odds, the match's opinion, and the leans of all but the first.
+INPUTS = Lanes(I16, 2 * CONTEXTS)
 
-# A lesson is what a prediction leaves behind to be learnt from. These are its parts, in 16-bit places.
-_LOG_ODDS, _LEANS, _ENTRIES, _VERDICTS = range(0, 4 * EXPERTS, EXPERTS)
-_CHOSEN = _VERDICTS + MIXERS
-_CHANCE = _CHOSEN + MIXERS
-ANSWER = _CHANCE + 1
-_CALIBRATIONS = 4 * EXPERTS  # of two places each
-LESSON = 6 * EXPERTS
+Sets = tuple[int, int, int]  # where three sets of weights start
 
-_INTEGERS, _PER_MIXER = Lanes(I32, EXPERTS), Lanes(I32, MIXERS)
-_EVEN, _ODD = Pattern([0, 2, 8, 10, 4, 6, 12, 14]), Pattern([1, 3, 9, 11, 5, 7, 13, 15])
-_LOW, _HIGH = Pattern(range(4)), Pattern(range(4, 8))
+_SET = INPUTS.count
+_CHOICES = 256
+_JOINED = Pattern(range(_SET))
+_INTEGERS, _ENTRIES = Lanes(I32, CONTEXTS), Lanes(U16, CONTEXTS)
 
 _ONE = 1 << 22  # a calibration is a probability of 22 bits, above a count of 9
 _COUNT_BITS = 9
 _MOST_COUNTED = 500
-_FIRST_WEIGHT = 2400  # about a seventh, for the log-odds. The leans start with none
+_FIRST_WEIGHT = 3600  # about two ninths, for the log-odds and the match. The leans start with none
 _SUREST = 2047  # a verdict is in 128ths of a bit
+
+# Where each part of a network starts, in bytes.
+_LOG_ODDS = 4 * STATES * CONTEXTS
+_WEIGHTS = _LOG_ODDS + 2 * STATES * CONTEXTS
+_SEEN = _WEIGHTS + 2 * _SET * _CHOICES * (3 + 2 * 3)
+NETWORK_BYTES = _SEEN + 64
 
 
 def _chances() -> Iterator[int]:
@@ -71,21 +72,31 @@ _CHANCES = Table(U16, _chances)
 
 
 class Network(NamedTuple):
-    calibrations: Out[I32]  # by state, then by expert
-    weights: Out[I16]  # in 2**-14ths, by mixer, then by choice, then by input
-    last_weights: Out[I32]  # in 2**-16ths
+    calibrations: Out[I32]  # by state, then by context
+    log_odds: Out[I16]  # of each calibration
+    weights: Out[I16]  # in 2**-14ths
+    seen: Out[I64]  # one number: the bytes that it has been asked about
+
+
+def open_network(memory: Out[U8]) -> Network:
+    return Network(
+        view(memory[:_LOG_ODDS], I32),
+        view(memory[_LOG_ODDS:_WEIGHTS], I16),
+        view(memory[_WEIGHTS:_SEEN], I16),
+        view(memory[_SEEN:NETWORK_BYTES], I64),
+    )
 
 
 def reset(network: Network) -> None:
-    """A counter is at first believed to mean what its lean says. Nothing is assumed of the other experts."""
+    """A counter is at first believed to mean what its lean says."""
     for state in range(STATES):
-        beliefs = splat(_INTEGERS, (2 * (state >> 6 ^ 16) + 1) * (_ONE // 64))
-        beliefs = where(load(_INTEGERS, LANE_NUMBERS, 0) < CONTEXTS, beliefs, _ONE // 2)
-        store(network.calibrations, state * EXPERTS, beliefs << _COUNT_BITS)
-    for at in range(0, len(network.weights), INPUTS):
-        store(network.weights, at, splat(HALVES, _FIRST_WEIGHT))
-        store(network.weights, at + EXPERTS, splat(HALVES, 0))
-    fill(network.last_weights, (1 << 16) // MIXERS)
+        beliefs = splat(_INTEGERS, (2 * (state >> 6 ^ 16) + 1) * (_ONE // 64) << _COUNT_BITS)
+        store(network.calibrations, state * CONTEXTS, beliefs)
+        store(network.log_odds, state * CONTEXTS, _log_odds(beliefs))
+    fill(network.weights, 0)
+    for node in range(_CHOICES):
+        fill(network.weights[node * _SET :][: CONTEXTS + 1], _FIRST_WEIGHT)
+    network.seen[0] = 0
 
 
 def _log_odds(calibrations: Vector) -> Vector:
@@ -94,75 +105,67 @@ def _log_odds(calibrations: Vector) -> Vector:
     return convert((reinterpret(convert(ones, F32), I32) - reinterpret(convert(_ONE - ones, F32), I32)) >> 14, I16)
 
 
-def _limited(verdict: Any) -> Any:
-    return max(min(verdict, _SUREST), -_SUREST)
+def entries_for(counters: Vector) -> Vector:
+    """Where each counter's calibration is."""
+    return states_of(counters) * CONTEXTS + load(_ENTRIES, LANE_NUMBERS, 0)
 
 
-def _terms(weights: Span[I16], at: int, log_odds: Vector, leans: Vector) -> Vector:
-    first, second = load(HALVES, weights, at), load(HALVES, weights, at + EXPERTS)
-    return multiply_add_pairs(first, log_odds) + multiply_add_pairs(second, leans)
+def inputs_from(network: Network, entries: Vector, counters: Vector, opinion: int) -> Vector:
+    return shuffle(lookup(network.log_odds, entries), with_lane(counters >> 4, 0, opinion), _JOINED)
 
 
-def _add_neighbours(a: Vector, b: Vector) -> Vector:
-    """Halve two vectors into one, so that the four mixers' sums end up side by side."""
-    return shuffle(a, b, _EVEN) + shuffle(a, b, _ODD)
+def sets_for_decision(node: int, experience: int, match_state: int) -> Sets:
+    return node * _SET, (_CHOICES + experience) * _SET, (2 * _CHOICES + match_state) * _SET
 
 
-def predict(network: Network, states: Vector, counters: Vector, choices: tuple[int, ...], lesson: Out[U16]) -> int:
-    """The chance of a 1. The caller adds the answer to the lesson."""
-    entries = states * EXPERTS + convert(load(HALVES, LANE_NUMBERS, 0), U16)
-    calibrations = lookup(network.calibrations, entries)
-    log_odds, leans, weights = _log_odds(calibrations), counters >> 4, network.weights
-    a, b, c, d = choices[0], CHOICES + choices[1], 2 * CHOICES + choices[2], 3 * CHOICES + choices[3]
-    sums = _add_neighbours(
-        _add_neighbours(_terms(weights, a * INPUTS, log_odds, leans), _terms(weights, b * INPUTS, log_odds, leans)),
-        _add_neighbours(_terms(weights, c * INPUTS, log_odds, leans), _terms(weights, d * INPUTS, log_odds, leans)),
+def sets_for_byte(cues: Span[I64], later: int) -> Sets:
+    """Chosen by three cues from the past, with other sets for the decisions after the byte's fourth."""
+    first = (3 * _CHOICES + later) * _SET
+    return (
+        first + 2 * _SET * cues[0],
+        first + 2 * _SET * (_CHOICES + cues[1]),
+        first + 2 * _SET * (2 * _CHOICES + cues[2]),
     )
-    verdicts = _limited((shuffle(sums, sums, _LOW) + shuffle(sums, sums, _HIGH)) >> 16)
-    verdict = total(verdicts * load(_PER_MIXER, network.last_weights, 0)) >> 16
-    chance: int = _CHANCES[_limited(verdict) + _SUREST]
 
-    store(lesson, _LOG_ODDS, log_odds)
-    store(lesson, _LEANS, leans)
-    store(lesson, _ENTRIES, entries)
-    store(lesson, _VERDICTS, verdicts)
-    store(view(lesson, I32), _CALIBRATIONS // 2, calibrations)
-    lesson[_CHOSEN], lesson[_CHOSEN + 1], lesson[_CHOSEN + 2], lesson[_CHOSEN + 3], lesson[_CHANCE] = a, b, c, d, chance
+
+def with_sets(network: Network, sets: Sets, weights: Vector) -> Vector:
+    for which in unrolled(3):
+        weights = add_saturating(weights, load(INPUTS, network.weights, sets[which]))
+    return weights
+
+
+def chance_of_one(weights: Vector, inputs: Vector) -> int:
+    verdict = total(multiply_add_pairs(weights, inputs)) >> 16
+    chance: int = _CHANCES[max(min(verdict, _SUREST), -_SUREST) + _SUREST]
     return chance
 
 
-def _nudge(weights: Out[I16], at: int, inputs: Vector, step: int) -> None:
-    store(weights, at, add_saturating(load(HALVES, weights, at), multiply_rounding(inputs, step)))
+def learning_rate(network: Network) -> int:
+    """In 2**-18ths: quick while the weights know nothing, and soon steady."""
+    return 1700 + (3600 >> bit_length(network.seen[0] >> 14))
 
 
-def train(network: Network, lesson: Span[U16], rate: int) -> None:
-    """Each mixer learns from its own error, as though it were the only one."""
-    signed, answer = view(lesson, I16), lesson[ANSWER] * CERTAIN
-    log_odds, leans = load(HALVES, signed, _LOG_ODDS), load(HALVES, signed, _LEANS)
-    for mixer in unrolled(MIXERS):
-        at = lesson[_CHOSEN + mixer] * INPUTS
-        step = (answer - _CHANCES[signed[_VERDICTS + mixer] + _SUREST]) * rate >> 16
-        _nudge(network.weights, at, log_odds, step)
-        _nudge(network.weights, at + EXPERTS, leans, step)
-    verdicts = load(_PER_MIXER, signed, _VERDICTS)
-    change = (verdicts * (answer - lesson[_CHANCE]) + (1 << 16)) >> 17
-    store(network.last_weights, 0, load(_PER_MIXER, network.last_weights, 0) + change)
+def gradient(inputs: Vector, chance: int, bit: int, rate: int) -> Vector:
+    return multiply_rounding(inputs, (bit * CERTAIN - chance) * rate >> 18)
 
 
-def calibrate(network: Network, lesson: Out[U16]) -> None:
-    """Move each calibration towards the answer.
+def train(network: Network, sets: Sets, change: Vector) -> None:
+    for which in unrolled(3):
+        store(network.weights, sets[which], add_saturating(load(INPUTS, network.weights, sets[which]), change))
 
-    Up to four lessons may have read the same one. Each goes at most a sixth of the way, so 0 < p < 1 stays true.
-    """
-    changes = view(lesson, I32)[_CALIBRATIONS // 2 :]
-    calibrations = load(_INTEGERS, changes, 0)
-    counts, gaps = calibrations & ((1 << _COUNT_BITS) - 1), lesson[ANSWER] * _ONE - (calibrations >> _COUNT_BITS)
+
+def is_calibrating(network: Network) -> bool:
+    """Calibrating costs as much as all the rest and soon has little to learn, so it thins out to 64 bytes in 512."""
+    seen = network.seen[0]
+    return seen >> 6 & ((1 << min(bit_length(seen >> 16), 3)) - 1) == 0
+
+
+def calibrate(network: Network, entries: Vector, bit: int) -> None:
+    """Move each calibration towards the answer, but never all the way, so that 0 < p < 1."""
+    calibrations = lookup(network.calibrations, entries)
+    counts, gaps = calibrations & ((1 << _COUNT_BITS) - 1), bit * _ONE - (calibrations >> _COUNT_BITS)
     steps = convert(convert(gaps, F32) / convert(counts + 6, F32), I32) << _COUNT_BITS
-    store(changes, 0, where(counts < _MOST_COUNTED, steps + 1, steps))
-    for expert in unrolled(EXPERTS):
-        network.calibrations[lesson[_ENTRIES + expert]] += changes[expert]
-
-
-def learning_rate(at: int) -> int:
-    """In 2**-20ths: quick while the weights know nothing, and half way to steady after 16 kB."""
-    return 2300 + (15000 << 14) // (at + (1 << 14))
+    calibrations += where(counts < _MOST_COUNTED, steps + 1, steps)
+    log_odds = _log_odds(calibrations)
+    for lane in unrolled(CONTEXTS):
+        network.calibrations[entries[lane]], network.log_odds[entries[lane]] = calibrations[lane], log_odds[lane]

@@ -1,8 +1,9 @@
-"""A look over a block before it is modelled: which plans are worth a trial, and whether any can help at all.
+"""A look over a block before it is modelled: which stretches are alike, and which plans are worth a trial on them.
 
-None of this is part of the format. The decoder is told the plan.
+None of this is part of the format. The decoder is told the plans.
 """
 
+import operator
 from array import array
 from collections.abc import Iterable, Sequence
 
@@ -11,11 +12,16 @@ from shannoncode.jit.memory import zeros
 from shannoncode.jit.scalars import I16, I32, I64, U8, U16, U32, shift_right, where
 from shannoncode.jit.spans import Out, Span, read
 from shannoncode.jit.vectors import Lanes, convert, load, splat, total
-from shannoncode.models.mixing.contexts import BASES, BINARY, FIELDS, RECORDS, SAMPLES, TEXT
+from shannoncode.models.mixing.contexts import BASES, BINARY, FIELDS, MARKUP, PROSE, RECORDS, SAMPLES
+from shannoncode.models.mixing.model import STRETCH, Plan
+from shannoncode.sources.histogram import count_bytes
 
 _SHORTEST_ROW, _LONGEST_STRIDE = 64, 8192
 _PROBES = 256  # places at which the block is compared with itself, 32 bytes at each
 _PROBE, _DISTANCES = Lanes(U8, 32), Lanes(I16, 32)
+_SHORTEST_RUN = 8  # stretches: on fewer, the trials would take too great a share of the time
+_UNLIKE = 0.8  # the sum of the differences in the bytes' shares, out of 2
+_CONTROLS = [*range(1, 9), *range(14, 27)]
 _PAIRS = 1 << 16
 _LANDMARK = 0x5A  # any byte would do: in noise, it picks one place in 256, and the same places in every repeat
 
@@ -35,7 +41,7 @@ def _compare(block: Span[U8], unlike: Out[I32], apart: Out[I32]) -> None:
         unlike[lag], apart[lag] = total(convert(differing, I32)), total(convert(distances, I32))
 
 
-def _strided(block: memoryview) -> list[tuple[int, int]]:
+def _strided(block: memoryview) -> list[Plan]:
     """Records at the lags where the block is most like itself, by either measure, and samples if it may be those."""
     lags = min(len(block) // 64, _LONGEST_STRIDE)
     if lags < 8:
@@ -43,35 +49,67 @@ def _strided(block: memoryview) -> list[tuple[int, int]]:
     unlike, apart = (array("i", bytes(4 * lags)) for _ in range(2))
     _compare(block, unlike, apart)
     strides = {min(range(2, lags), key=scores.__getitem__) for scores in (unlike, apart)}
-    plans = [(RECORDS, stride) for stride in strides]
+    plans = [Plan(RECORDS, stride) for stride in strides]
     if min(apart[2], apart[4]) < apart[1] and lags > 2 * _SHORTEST_ROW:
         # In a picture, the sample to the left may be the nearest, but the one above tells more.
         strides.add(min(range(_SHORTEST_ROW, lags, 2), key=apart.__getitem__))
-    return sorted(plans + [(SAMPLES, stride) for stride in strides if stride % 2 == 0])
+    return sorted(plans + [Plan(SAMPLES, stride) for stride in strides if stride % 2 == 0])
 
 
-def candidates(block: memoryview, counts: Sequence[int]) -> list[tuple[int, int]]:
-    """The kinds and strides that may suit a block with these byte counts."""
+def _share(counts: Sequence[int], values: Iterable[int]) -> float:
+    return sum(counts[value] for value in values) / sum(counts)
 
-    def share(values: Iterable[int]) -> float:
-        return sum(counts[value] for value in values) / len(block)
 
-    if share(b"ACGTNacgtn\n") > 0.9:
-        return [(BASES, 0)]
-    controls = share([*range(9), *range(14, 27)])
-    if controls < 0.002 and share(b" \n") > 0.005:
-        return [(TEXT, 0), (FIELDS, 0)]
+def _family(counts: Sequence[int]) -> int:
+    """BASES, PROSE for any text, or BINARY. An archive of texts pads them with zeros."""
+    if _share(counts, b"ACGTNacgtn\n") > 0.9:
+        return BASES
+    return PROSE if _share(counts, _CONTROLS) < 0.002 and _share(counts, b" \n") > 0.005 else BINARY
+
+
+def _are_unlike(first: Sequence[int], second: Sequence[int]) -> bool:
+    size, other_size = sum(first), sum(second)
+    return sum(abs(a / size - b / other_size) for a, b in zip(first, second, strict=True)) > _UNLIKE
+
+
+def groups(block: memoryview) -> list[list[int]]:
+    """The stretches that are to share a plan: all text, each long run of like binary ones, and the rest."""
+    families: dict[int, list[int]] = {BASES: [], PROSE: [], BINARY: []}
+    runs: list[list[int]] = []
+    run_counts: list[int] = []
+    for stretch, start in enumerate(range(0, len(block), STRETCH)):
+        counts = count_bytes(block[start : start + STRETCH])
+        if (family := _family(counts)) != BINARY:
+            families[family].append(stretch)
+            continue
+        if not runs or _are_unlike(counts, run_counts):
+            runs.append([])
+            run_counts = [0] * 256
+        runs[-1].append(stretch)
+        run_counts = [*map(operator.add, run_counts, counts)]
+    families[BINARY] = [stretch for run in runs if len(run) < _SHORTEST_RUN for stretch in run]
+    return [group for group in families.values() if group] + [run for run in runs if len(run) >= _SHORTEST_RUN]
+
+
+def candidates(content: memoryview) -> list[Plan]:
+    """The plans that may suit a group of stretches. The first is the likeliest."""
+    counts = count_bytes(content)
+    family = _family(counts)
+    if family == BASES:
+        return [Plan(BASES)]
+    if family == PROSE and counts[0] < len(content) / 3:
+        return [Plan(PROSE), Plan(MARKUP), Plan(FIELDS)]
     return [
-        (BINARY, 0),
-        *([(TEXT, 0)] if share(range(32, 127)) > 0.5 else []),
-        *([(FIELDS, 0)] if controls < 0.002 else []),
-        *_strided(block),
+        Plan(BINARY),
+        *([Plan(MARKUP)] if _share(counts, range(32, 127)) > 0.5 else []),
+        *([Plan(FIELDS)] if _share(counts, [0, *_CONTROLS]) < 0.002 else []),
+        *_strided(content),
     ]
 
 
-def excerpt(block: memoryview, stride: int) -> memoryview:
-    """About a 128th of the block, from up to four places, for a trial. Its records and samples stay in step."""
-    wanted, unit = min(max(len(block) >> 7, 4096), 1 << 16), 2 * max(stride, 1)
+def excerpt(block: memoryview, stride: int, wanted: int) -> memoryview:
+    """About so many bytes, from up to four places, for a trial. Its records and samples stay in step."""
+    unit = 2 * max(stride, 1)
     pieces = min(max(wanted // (3 * unit), 1), 4)
     length = max(wanted // pieces // unit, 3) * unit
     if pieces * length >= len(block):

@@ -4,8 +4,8 @@ Each question splits the block's bytes about evenly, so English takes five decis
 the plain bits would take eight. That saves time, and bits too, since every decision costs a little to learn.
 Unlike Huffman's tree it keeps the values in order, so digits, letters and nearby samples share their first answers.
 
-A node is named by its s, from 1 to 255. The answer `bit` leads to tree[2 * s + bit], which is another node or
-LEAF + the byte. tree[0] is the root.
+A node is named by its s, from 1 to 255, and a leaf by LEAF + its byte. The answer `bit` follows the link at
+tree[2 * s + bit], and tree[0] is the link to the root. A link is a name, above the row of that node's counters.
 """
 
 from array import array
@@ -14,8 +14,11 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from shannoncode.errors import CorruptDataError
+from shannoncode.models.mixing.slots import SLOT, row_of
 
 LEAF = 256
+ROW_BITS = 7
+FIRST_ROW = row_of(1)  # also a leaf's, as either ends the use of a slot
 _BITMAP_BYTES = 32
 # Every byte that occurs gets an extra 1/8192 of the weight, which keeps the rare ones from sinking very deep.
 _SMOOTHING_SHIFT = 13
@@ -25,16 +28,17 @@ def _grow(values: Sequence[int], shape: Iterator[bool]) -> "array[int]":
     """The tree with these leaves, whose shape says in preorder which of its parts are nodes."""
     tree, leaves = array("H", bytes(4 * LEAF)), iter(values)
 
-    def part() -> tuple[int, int]:
-        """Its name and its least value."""
+    def part(place: int) -> tuple[int, int]:
+        """The link to it, and its least value."""
         if not next(shape):
             value = next(leaves)
-            return LEAF + value, value
-        (left, least), (right, node) = part(), part()
+            return (LEAF + value) << ROW_BITS | FIRST_ROW, value
+        place = place if place < SLOT else 1
+        (left, least), (right, node) = part(2 * place), part(2 * place + 1)
         tree[2 * node], tree[2 * node + 1] = left, right
-        return node, least
+        return node << ROW_BITS | row_of(place), least
 
-    tree[0] = part()[0]
+    tree[0] = part(1)[0]
     return tree
 
 
@@ -62,6 +66,7 @@ PLAIN_TREE = _grow(range(LEAF), iter(_even_shape(range(LEAF + 1), 0, LEAF)))  # 
 
 def describe_tree(counts: Sequence[int]) -> bytes:
     """A tree for bytes with these counts, as it is stored: which values occur, then its shape."""
+    counts = [counts[0] or 1, counts[1] or 1, *counts[2:]] if max(counts) == sum(counts) else counts  # two leaves
     extra = sum(counts) >> _SMOOTHING_SHIFT
     sums = [0, *accumulate(count + extra for count in counts if count)]
     return _packed([count > 0 for count in counts]) + _packed(_even_shape(sums, 0, len(sums) - 1))
@@ -76,7 +81,7 @@ def description_at(stored: memoryview) -> bytes:
     parts = 2 * len(_leaves(stored)) - 1
     description = bytes(stored[: _BITMAP_BYTES + (parts + 7) // 8])
     unfinished = list(accumulate((1 if node else -1 for node in _unpacked(description[_BITMAP_BYTES:])), initial=1))
-    if 0 not in unfinished or unfinished.index(0) != parts:
+    if parts < 3 or 0 not in unfinished or unfinished.index(0) != parts:
         raise CorruptDataError("its tree of decisions is not valid")
     return description
 
