@@ -14,13 +14,13 @@ Source = Any
 
 
 def is_path(source: Source) -> bool:
-    return isinstance(source, str | os.PathLike)
+    return isinstance(source, str) or hasattr(source, "__fspath__")  # quicker than asking os.PathLike
 
 
 def name_of(source: Source) -> str:
     """What to call the source in a result or a message."""
-    name = source if is_path(source) else getattr(source, "name", None) if hasattr(source, "read") else None
-    return os.fsdecode(name) if isinstance(name, str | os.PathLike) else "<data>"
+    name: Any = source if is_path(source) else getattr(source, "name", None) if hasattr(source, "read") else None
+    return os.fsdecode(name) if is_path(name) else "<data>"
 
 
 def bytes_of(buffer: Any) -> memoryview:

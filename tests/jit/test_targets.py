@@ -32,7 +32,7 @@ def everywhere(folder):
 @pytest.mark.parametrize("cpu", CPUS)
 def test_another_cpu_reads_and_writes_the_same_bytes(cpu, tmp_path):
     for method in METHODS:
-        (tmp_path / method).write_bytes(sc.compress(DATA[: 60_000 if method == "mix" else None], method))
+        (tmp_path / method).write_bytes(sc.compress(DATA[: 200_000 if method == "mix" else None], method))
     program = f"from tests.jit.test_targets import everywhere; everywhere({str(tmp_path)!r})"
     environment = os.environ | {"SHANNONCODE_CPU": cpu}
     subprocess.run([sys.executable, "-c", program], env=environment, cwd=ROOT, check=True)
