@@ -101,15 +101,7 @@ def mask_bits(mask: Vector) -> int:
     raise CompiledOnly
 
 
-def square_root(vector: Vector) -> Vector:
-    raise CompiledOnly
-
-
 def add_saturating(a: Vector, b: Vector | int) -> Vector:
-    raise CompiledOnly
-
-
-def subtract_saturating(a: Vector, b: Vector | int) -> Vector:
     raise CompiledOnly
 
 

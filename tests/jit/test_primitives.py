@@ -66,7 +66,7 @@ def fixed_point(x: Span[I16], y: Span[I16], out: Out[I32]) -> int:
     a, b = v.load(I16x16, x, 0), v.load(I16x16, y, 0)
     v.store(out, 0, (a + b * 3 - (a >> 2)) ^ (~b << 1))
     v.store(out, 16, v.add_saturating(a, b))
-    v.store(out, 32, v.subtract_saturating(v.reinterpret(a, U16), 30000))
+    v.store(out, 32, v.add_saturating(v.reinterpret(a, U16), 30000))
     v.store(out, 48, v.multiply_high(a, b))
     v.store(out, 64, v.multiply_rounding(a, b))
     v.store(out, 80, s.where(a < b, max(a, 0), min(abs(b), a)))
@@ -86,7 +86,7 @@ def test_integer_lanes(rng):
     expected = [
         (x + y * 3 - (x >> 2)) ^ (~y << 1),
         (a + b).clip(-32768, 32767),
-        (a % 65536 - 30000).clip(0),
+        (a % 65536 + 30000).clip(0, 65535),
         a * b >> 16,
         (a * b + 2**14) >> 15,
         np.where(a < b, a.clip(0), np.minimum(abs(b), a)),
@@ -101,14 +101,14 @@ def test_integer_lanes(rng):
 @kernel
 def floats(x: Span[F32], out: Out[F32]) -> float:
     a = v.load(F32x16, x, 0)
-    v.store(out, 0, v.square_root(a) * a + 1 / a - v.splat(F32x16, 0.1))
+    v.store(out, 0, a * a + 1 / a - v.splat(F32x16, 0.1))
     return v.total(a)
 
 
 def test_float_lanes_are_never_fused_or_reordered(rng):
     x, out = rng.random(16, np.float32) * 1000, np.zeros(16, np.float32)
     total = floats(x, out)
-    assert out.tolist() == (np.sqrt(x) * x + 1 / x - np.float32(0.1)).tolist()
+    assert out.tolist() == (x * x + 1 / x - np.float32(0.1)).tolist()
     while len(x) > 1:
         x = x[: len(x) // 2] + x[len(x) // 2 :]
     assert total == x[0]

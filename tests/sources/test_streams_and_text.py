@@ -85,3 +85,17 @@ def test_normalising_in_pieces_equals_normalising_the_whole(form, size):
 
 def test_a_line_end_may_be_cut_in_two():
     assert "".join(with_plain_line_ends(["a\r", "\nb\r", "c\r"])) == "a\nb\nc\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("the fee,€5,17.07\n969,2024-01-08,", "utf-8"),
+        ("The name of it is 번개, or so they say. " + "And then nothing more was said of it. " * 900, "cp949"),
+        ("a,b\n1,2\n3,4\n", "utf-16-le"),
+        ("Plain words, with no mark before them. " * 99, "utf-16-be"),
+    ],
+    ids=range(4),
+)
+def test_a_character_or_two_is_enough_to_tell_the_encoding(text, encoding):
+    assert decode(text.encode(encoding)) == text

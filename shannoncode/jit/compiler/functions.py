@@ -70,14 +70,29 @@ def text_of(module: Any) -> str:
 
 
 class _Pipeline(compiler.CompilerBase):
-    """Numba's own, less the passes for closures, arrays and overloads, which kernels have no use for."""
+    """Numba's own, less the passes for closures, arrays, overloads and reference counts, which kernels have no use for."""
 
     def define_pipelines(self) -> list[Any]:
         pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        needless = ("inline_closure_likes", "nopython_rewrites", "inline_overloads")
+        needless = ("inline_closure_likes", "nopython_rewrites", "inline_overloads", "ir_legalization")
         pipeline.passes = [(step, description) for step, description in pipeline.passes if step.name() not in needless]
         pipeline.finalize()
         return [pipeline]
+
+
+class _Typing:
+    """Numba's typing context, with a memory. It would try every one of NumPy's rules again for each `+`."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(cpu_target.typing_context, name)
+
+    def resolve_function_type(self, function: Any, kinds: Any, keywords: Any) -> Any:
+        return None if keywords else _resolve(function, tuple(kinds), TARGET.get())
+
+
+@functools.cache
+def _resolve(function: Any, kinds: tuple[Any, ...], _: Target) -> Any:
+    return cpu_target.typing_context.resolve_function_type(function, kinds, {})
 
 
 _CALLER: contextvars.ContextVar[_Collector] = contextvars.ContextVar("caller")
@@ -88,7 +103,7 @@ def _lower(function: Callable[..., Any], kinds: tuple[Any, ...], target: Target)
     flags, collector = compiler.Flags(), _Collector()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.nrt, flags.error_model = False, "numpy"
-    contexts = cpu_target.typing_context, cpu_target.target_context
+    contexts = _Typing(), cpu_target.target_context
     ours = FunctionType(function.__code__, BUILTINS | function.__globals__)
     token = _CALLER.set(collector)
     try:

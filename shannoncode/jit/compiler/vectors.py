@@ -71,11 +71,7 @@ for _function, _sign in zip("lt le gt ge eq ne".split(), "< <= > >= == !=".split
     _comparison(getattr(operator, _function), _sign)
 
 
-primitive(vectors.square_root, same)(lambda c: overloaded(c.builder, "sqrt", *c.values))
 primitive(vectors.add_saturating, same)(lambda c: overloaded(c.builder, _variant(c, "sadd.sat uadd.sat"), *operands(c)))
-primitive(vectors.subtract_saturating, same)(
-    lambda c: overloaded(c.builder, _variant(c, "ssub.sat usub.sat"), *operands(c))
-)
 
 
 def wide_product(c: Call) -> Any:
