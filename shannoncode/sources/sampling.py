@@ -13,7 +13,8 @@ U8x16, U8x64 = Lanes(U8, 16), Lanes(U8, 64)
 BITS = Table(U8, lambda: [1 << (row & 7) for row in range(16)])
 
 LINE = 64
-SPACING = 4  # one line in so many is in the sample
+SNIPPET = 16  # longer ones catch or miss whole bursts of a byte
+SPACING = LINE // SNIPPET  # one snippet of each line is in the sample
 WORTH_SAMPLING = 1 << 19
 RARE = 4
 _GOLDEN = 0x4F1BBCDCBFA53E0B  # 2**63 / φ: its multiples never fall into step with a file's records
@@ -39,21 +40,21 @@ def _count_rare(data: Span[U8], counts: Out[U32]) -> None:
 
 
 def _drawn(line: int) -> int:
-    """Where in the data a line of the sample starts."""
-    return (SPACING * line + (shift_right(line * _GOLDEN, 61) & (SPACING - 1))) * LINE
+    """Where in the data a line's snippet starts."""
+    return line * LINE + (shift_right(line * _GOLDEN, 61) & (SPACING - 1)) * SNIPPET
 
 
 def estimate_into(data: Span[U8], counts: Out[U32], cells: Out[U32], sample: Out[U8]) -> None:
     """Set 256 counts that are zero. sample is room for a quarter of data."""
-    lines = len(data) // (SPACING * LINE)
+    lines = len(data) // LINE
     for line in range(lines):
-        prefetch(data, _drawn(line + 16))
-        store(sample, line * LINE, load(U8x64, data, _drawn(line)))
-    count_into(sample[: lines * LINE], counts, cells)
+        prefetch(data, (line + 32) * LINE)
+        store(sample, line * SNIPPET, load(U8x16, data, _drawn(line)))
+    count_into(sample[: lines * SNIPPET], counts, cells)
     commonest = 0
     for byte in range(256):
         commonest = max(commonest, counts[byte])
-    if 4 * commonest > 3 * lines * LINE:  # the payload will be small, so errors tell, and counting is quick
+    if 4 * commonest > 3 * lines * SNIPPET:  # the payload will be small, so errors tell, and counting is quick
         fill(counts, 0)
         count_into(data, counts, cells)
     else:
