@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 LONGEST, LONGEST_UNDER_Q = 11, 15  # a smoothed Q has a codeword for every byte, and needs the depth
 UNIT = 1 << 15  # a part's size is stored in these
 PIECE = 4 * UNIT  # the encoder looks for a change this often
+_FEW_BYTES = 32
 _WORK_BYTES = 4 * (MOST_LANES + (1 << LONGEST_UNDER_Q))
 
 # The encoder leaves its parts in rows of 256: a row of facts, and then each part's counts and lengths.
@@ -40,21 +41,34 @@ def _lanes(size: int) -> int:
     )
 
 
-def _worth_joining(part: Span[U32], piece: Span[U32]) -> bool:
+@outlined
+def _bits_for(counts: Span[U32], exactly: bool, work: Out[I64]) -> int:
+    """Under their own code. The entropy is quicker to find, and will do unless whole bits are coarse beside it."""
+    if not exactly:
+        return estimated_bits(counts, counts)
+    lengths, bits = stack(U32, 256), 0
+    choose_lengths(counts, LONGEST, lengths, work)
+    for byte in range(256):
+        bits += counts[byte] * lengths[byte]
+    return bits
+
+
+def _worth_joining(part: Span[U32], piece: Span[U32], work: Out[I64]) -> bool:
     """Whether one code for both costs less than 0.1% more than two codes and the second's table."""
     both = stack(U32, 256)
     for byte in range(256):
         both[byte] = part[byte] + piece[byte]
-    alone = estimated_bits(piece, piece)
-    return estimated_bits(both, both) - estimated_bits(part, part) - alone < 3 * distinct(piece) + (alone >> 10)
+    few = distinct(piece) <= _FEW_BYTES
+    alone = _bits_for(piece, few, work)
+    return _bits_for(both, few, work) - _bits_for(part, few, work) - alone < 3 * distinct(piece) + (alone >> 10)
 
 
-def _count_parts(block: Span[U8], parts: Out[U32], cells: Out[U32]) -> int:
+def _count_parts(block: Span[U8], parts: Out[U32], cells: Out[U32], work: Out[I64]) -> int:
     count, piece = 0, stack(U32, 256)
     for start in range(0, len(block), PIECE):
         fill(piece, 0)
         count_into(block[start : start + PIECE], piece, cells)
-        if count == 0 or not _worth_joining(row_of(parts, 2 * count - 1), piece):
+        if count == 0 or not _worth_joining(row_of(parts, 2 * count - 1), piece, work):
             count += 1
         counts = row_of(parts, 2 * count - 1)
         for byte in range(256):
@@ -88,7 +102,7 @@ def _push_parts(block: Span[U8], parts: Span[U32], count: int, out: Out[U8], at:
 @kernel
 def _encode(block: Span[U8], out: Out[U8], parts: Out[U32], cells: Out[U32], work: Out[I64]) -> int:
     fill(parts, 0)
-    count, writer, start = _count_parts(block, parts, cells), (0, 0), 0
+    count, writer, start = _count_parts(block, parts, cells, work), (0, 0), 0
     for part in range(count):
         counts, lengths, end = row_of(parts, 2 * part + 1), row_of(parts, 2 * part + 2), parts[_FIRST_END + part]
         choose_lengths(counts, LONGEST, lengths, work)
