@@ -70,7 +70,7 @@ def text_of(module: Any) -> str:
 
 
 class _Pipeline(compiler.CompilerBase):
-    """Numba's own, less the passes for closures, arrays, overloads and reference counts, which kernels have no use for."""
+    """Numba's own, less the passes for closures, arrays, overloads and reference counts: kernels have none."""
 
     def define_pipelines(self) -> list[Any]:
         pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
