@@ -4,7 +4,6 @@ A block is coded in parts, each under the best code of at most 11 bits for its o
 where the counts change by more than a new table costs. Under a supplied Q the block is one part, with no table.
 """
 
-import itertools
 from typing import TYPE_CHECKING
 
 from shannoncode.coders.account import Account, ideal_bits
@@ -20,8 +19,7 @@ from shannoncode.jit.memory import scratch
 from shannoncode.jit.scalars import I32, I64, U8, U32
 from shannoncode.jit.spans import Out, Span, fill, stack, view
 from shannoncode.models.frequencies import distinct, estimated_bits, row_of
-from shannoncode.sources.histogram import count_bytes, tallies
-from shannoncode.sources.sampling import SPACING, estimate_into, needs_exact_counts
+from shannoncode.sources.histogram import count_bytes, count_into, tallies
 
 if TYPE_CHECKING:
     from shannoncode.models.trained.byte_model import ByteModel
@@ -30,7 +28,6 @@ LONGEST, LONGEST_UNDER_Q = 11, 15  # a smoothed Q has a codeword for every byte,
 UNIT = 1 << 15  # a part's size is stored in these
 PIECE = 4 * UNIT  # the encoder looks for a change this often
 _FEW_BYTES = 32
-_LARGEST_EXACT = 1 << 20  # a larger block's counts are estimated, which saves a fifth of the time
 _WORK_BYTES = 4 * (MOST_LANES + (1 << LONGEST_UNDER_Q))
 
 # The encoder leaves its parts in rows of 256: a row of facts, and then each part's counts and lengths.
@@ -68,11 +65,9 @@ def _worth_joining(part: Span[U32], piece: Span[U32], work: Out[I64]) -> bool:
 
 def _count_parts(block: Span[U8], parts: Out[U32], cells: Out[U32], work: Out[I64]) -> int:
     count, piece = 0, stack(U32, 256)
-    sample = view(work, U8)[: PIECE // SPACING if len(block) > _LARGEST_EXACT else 0]
     for start in range(0, len(block), PIECE):
-        room = sample[: 0 if start and needs_exact_counts(piece) else len(sample)]  # if the last did, so may this
         fill(piece, 0)
-        estimate_into(block[start : start + PIECE], piece, cells, room)
+        count_into(block[start : start + PIECE], piece, cells)
         if count == 0 or not _worth_joining(row_of(parts, 2 * count - 1), piece, work):
             count += 1
         counts = row_of(parts, 2 * count - 1)
@@ -196,7 +191,6 @@ def account(block: memoryview, out: memoryview, model: "ByteModel | None" = None
 
     size = encode(block, out, model)
     rows = np.frombuffer(_parts(0 if model else len(block)), np.uint32).reshape(-1, 256).astype(np.int64)
-    ends = [0, *filter(None, rows[0, _FIRST_END : _FIRST_END + len(rows) // 2].tolist())]
-    counts = np.array([count_bytes(block[start:end]) for start, end in itertools.pairwise(ends)])
+    counts = np.array([count_bytes(block)]) if model else rows[1::2]
     ideal = model.bits(block) if model else ideal_bits(counts, counts)
-    return size, Account(int(rows[0, _TABLE_BYTES]), 0, ideal, float((counts * rows[2::2][: len(counts)]).sum()))
+    return size, Account(int(rows[0, _TABLE_BYTES]), 0, ideal, float((counts * rows[2::2]).sum()))

@@ -4,7 +4,6 @@ A quarter of the data is counted. A byte that is rare there, or absent, is then 
 vectors do quickly. So a count is zero only for a byte that does not occur.
 """
 
-from shannoncode.jit.kernel import outlined
 from shannoncode.jit.scalars import U8, U16, U32, shift_right, trailing_zeros
 from shannoncode.jit.spans import Out, Span, Table, fill, prefetch, stack
 from shannoncode.jit.vectors import Lanes, load, mask_bits, pick_bytes, reinterpret, store
@@ -17,9 +16,8 @@ LINE = 64
 SNIPPET = 16  # longer ones catch or miss whole bursts of a byte
 SPACING = LINE // SNIPPET  # one snippet of each line is in the sample
 WORTH_SAMPLING = 1 << 19
-_LEAST_SAMPLED = 1 << 17
 RARE = 4
-_GOLDEN = 0x4F1BBCDCBFA53E0B  # 2**63 / φ: its multiples never fall into step with a file's records
+_GOLDEN = 0x4F1BBCDCBFA53E0B  # 2**63 / φ: its square multiples fall into step with no length of record
 
 
 def _count_rare(data: Span[U8], counts: Out[U32]) -> None:
@@ -43,26 +41,20 @@ def _count_rare(data: Span[U8], counts: Out[U32]) -> None:
 
 def _drawn(line: int) -> int:
     """Where in the data a line's snippet starts."""
-    return line * LINE + (shift_right(line * _GOLDEN, 61) & (SPACING - 1)) * SNIPPET
+    return line * LINE + (shift_right(line * line * _GOLDEN, 61) & (SPACING - 1)) * SNIPPET
 
 
-def needs_exact_counts(counts: Span[U32]) -> bool:
-    """Whether one byte is most of the data. The payload is then small, so errors tell, and counting is quick."""
-    commonest = size = 0
-    for byte in range(256):
-        commonest, size = max(commonest, counts[byte]), size + counts[byte]
-    return 4 * commonest >= 3 * size
-
-
-@outlined
 def estimate_into(data: Span[U8], counts: Out[U32], cells: Out[U32], sample: Out[U8]) -> None:
-    """Set 256 counts that are zero. sample is room for a quarter of data: with none, they are exact."""
-    lines = len(data) // LINE if len(sample) and len(data) >= _LEAST_SAMPLED else 0
+    """Set 256 counts that are zero. sample is room for a quarter of data."""
+    lines = len(data) // LINE
     for line in range(lines):
         prefetch(data, (line + 32) * LINE)
         store(sample, line * SNIPPET, load(U8x16, data, _drawn(line)))
     count_into(sample[: lines * SNIPPET], counts, cells)
-    if needs_exact_counts(counts):
+    commonest = 0
+    for byte in range(256):
+        commonest = max(commonest, counts[byte])
+    if 4 * commonest > 3 * lines * SNIPPET:  # the payload will be small, so errors tell, and counting is quick
         fill(counts, 0)
         count_into(data, counts, cells)
     else:

@@ -59,19 +59,11 @@ def test_any_bytes_round_trip(method, pieces):
     assert sc.decompress(sc.compress(data, method)) == data
 
 
-@pytest.mark.parametrize("method", ["huffman", "ans"])
-def test_a_byte_that_the_sample_misses_is_still_coded(method):
+def test_a_byte_that_the_sample_misses_is_still_coded():
     for place in range(0, 64, 16):
-        data = bytearray(prose(2 * MIB))
+        data = bytearray(prose(MIB))
         data[place] = 0xFE
-        assert sc.decompress(sc.compress(data, method)) == data
-
-
-def test_a_code_from_a_sample_is_within_a_thousandth_of_the_best():
-    data = np.repeat(np.frombuffer(drawn(1 / np.arange(1, 41), MIB // 4), np.uint8), 8).tobytes()
-    p, (coding,) = sc.Distribution.from_samples(data), sc.report(data, methods=["huffman"]).methods
-    assert coding.average_length == pytest.approx(float(sc.huffman_code(p, max_length=11).average_length(p)), 1e-3)
-    assert 0 <= coding.ledger.coder < 8 * 3 * 128
+        assert sc.decompress(sc.compress(data, "ans")) == data
 
 
 def test_huffman_starts_a_part_where_only_the_code_changes():

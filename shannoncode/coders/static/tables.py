@@ -30,7 +30,7 @@ from shannoncode.models.contexts import (
     workspace,
 )
 from shannoncode.models.frequencies import distinct, estimated_bits, row_of, sum_of
-from shannoncode.sources.histogram import count_bytes, tallies
+from shannoncode.sources.histogram import count_bytes, count_into, tallies
 from shannoncode.sources.sampling import SPACING, WORTH_SAMPLING, estimate_into
 
 if TYPE_CHECKING:
@@ -66,7 +66,10 @@ def _fit_order_0(block: Span[U8], part: int, out: Out[U8], work: Out[U32], cells
     for start in range(0, len(block), part):
         data, counts, rows = block[start : start + part], row_of(tables.counts, rows), rows + 1
         fill(counts, 0)
-        estimate_into(data, counts, cells, sample[: len(sample) if len(data) >= WORTH_SAMPLING else 0])
+        if len(sample) and len(data) >= WORTH_SAMPLING:
+            estimate_into(data, counts, cells, sample)
+        else:
+            count_into(data, counts, cells)
     out[0] = 0
     return _store(tables, rows, 4, out, 0, 8)
 
