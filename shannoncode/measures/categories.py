@@ -1,5 +1,6 @@
 """Observations of any kind as categories. Every missing value (None, NaN, NaT, pandas.NA) falls in the same one."""
 
+import contextlib
 from collections import Counter
 from typing import Any
 
@@ -37,6 +38,8 @@ def code_counts(codes: Codes) -> NDArray[np.int64]:
 
 def count_values(samples: Any) -> dict[Any, int]:
     """How often each value of an array occurs."""
+    if np.ma.isMaskedArray(samples) and not samples.dtype.names and samples.mask.any():
+        return Counter(count_values(samples.compressed())) + Counter({None: int(samples.mask.sum())})
     array = np.asarray(samples)
     if array.dtype.kind in "iu" and array.itemsize <= 2 and array.size > 1 << 16:  # NumPy sorts these slowly
         least = np.iinfo(array.dtype).min
@@ -75,8 +78,11 @@ def category_codes(values: Any, name: str) -> Codes:
     """One small whole number for each observation, equal where the observations are."""
     if getattr(values, "ndim", 1) != 1:
         raise ArgumentError(f"{name} has shape {values.shape}, but must be one column, with a value for each row.")
+    if np.ma.isMaskedArray(values) and (values.dtype.kind == "O" or values.dtype.names):
+        return _codes_of_objects(values.tolist(), name)  # a masked element becomes None
     if hasattr(values, "factorize"):  # pandas gives −1 for whatever it holds to be missing
-        return _less(np.asarray(values.factorize()[0]), -1)
+        with contextlib.suppress(TypeError):  # an unhashable value, which is named below
+            return _less(np.asarray(values.factorize()[0]), -1)
     if hasattr(values, "__array__") and (array := np.asarray(values)).dtype.kind != "O":
         codes = _renumbered(array)
         return np.where(values.mask, 0, codes.astype(np.uint64) + 1) if np.ma.is_masked(values) else codes

@@ -38,14 +38,12 @@ def _bits_of_array(counts: Any) -> float:
 def entropy_of_counts(counts: Any, base: float = 2) -> float:
     """The entropy per symbol of data with these counts: a sequence, an array or a mapping. No data gives 0."""
     if hasattr(counts, "__array__"):
-        return _bits_of_array(counts) / bits_per_unit(base)
+        return _bits_of_array(counts) / bits_per_unit(base) + 0.0  # + 0.0 turns −0.0 to 0.0
     seen = [count for count in (counts.values() if isinstance(counts, Mapping) else counts) if count]
     total = sum(seen)
     if not (min(seen, default=0) >= 0 and total < math.inf):
         raise _refusal()
-    return (
-        math.fsum([symbol_bits(count, total) for count in seen]) / bits_per_unit(base) + 0.0
-    )  # + 0.0 turns −0.0 to 0.0
+    return math.fsum([symbol_bits(count, total) for count in seen]) / bits_per_unit(base) + 0.0
 
 
 def entropy_of_spectrum(spectrum: Mapping[int, int], each: int | None = None) -> float:

@@ -84,3 +84,18 @@ def test_long_columns_at_the_edges_of_their_type_count_as_their_ranks_do(dtype):
     first, second, joint = (scipy.stats.entropy(count, base=2) for count in counts)
     assert sc.mutual_information(low[xs], high[ys]) == pytest.approx(first + second - joint)
     assert sc.Distribution.from_samples(low[xs]).weights == dict(zip(low.tolist(), counts[0], strict=True))
+
+
+@pytest.mark.parametrize("dtype", [int, float, object, str])
+def test_masked_values_are_one_symbol(dtype):
+    column = np.ma.array(np.array([1, 1, 2, 3], dtype), mask=[0, 0, 1, 1])
+    assert sc.joint_entropy(column) == sc.entropy(sc.Distribution.from_samples(column)) == 1
+
+
+def test_a_constant_column_has_an_entropy_of_plus_zero():
+    assert repr(sc.joint_entropy([1, 1, 1])) == "0.0"
+
+
+def test_unhashable_values_in_a_series_are_named():
+    with pytest.raises(sc.ShannonError, match="hashable"):
+        sc.joint_entropy(pd.Series([[1], [2]]))
