@@ -3,6 +3,7 @@
 import codecs
 import io
 import itertools
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Literal
@@ -28,6 +29,8 @@ def _whole_characters(sample: bytes) -> bytes:
 def _detect(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
+    # The detector looks at a few spots, so long runs of ASCII are cut short, by an even amount for UTF-16's sake.
+    data = re.sub(rb"[\x01-\x7f]{48,}", lambda run: run[0][: 16 + len(run[0]) % 2] + run[0][-16:], data)
     # A threshold of 2 turns off the guess at a language, which takes a few Korean words in English for accents.
     matches = from_bytes(
         data, threshold=0.5, cp_isolation=list(_COMMON), preemptive_behaviour=False, language_threshold=2

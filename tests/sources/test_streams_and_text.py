@@ -92,10 +92,11 @@ def test_a_line_end_may_be_cut_in_two():
     [
         ("the fee,€5,17.07\n969,2024-01-08,", "utf-8"),
         ("The name of it is 번개, or so they say. " + "And then nothing more was said of it. " * 900, "cp949"),
+        (("Nothing more was said of it that day. " * 90 + "They don’t mind. ") * 9, "cp1252"),
         ("a,b\n1,2\n3,4\n", "utf-16-le"),
         ("Plain words, with no mark before them. " * 99, "utf-16-be"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_a_character_or_two_is_enough_to_tell_the_encoding(text, encoding):
     assert decode(text.encode(encoding)) == text
