@@ -21,6 +21,7 @@ from shannoncode.models.mixing.contexts import PROSE
 from shannoncode.models.mixing.header import Header, read_header, stretches_in
 from shannoncode.models.mixing.mixer import CERTAIN
 from shannoncode.models.mixing.model import STRETCH, WORKING_BYTES, Plan, model_bytes, open_model
+from shannoncode.models.mixing.passages import may_start_early
 from shannoncode.models.mixing.survey import candidates, excerpt, groups, is_noise
 from shannoncode.models.mixing.tree import describe_tree
 from shannoncode.models.mixing.turns import code_bytes
@@ -124,7 +125,7 @@ def _choose_plans(block: memoryview, tree: bytes) -> list[Plan]:
         pieces = (block[stretch * STRETCH :][:STRETCH] for stretch in group)
         content = block if len(group) == stretches_in(len(block)) else memoryview(b"".join(pieces))
         plans |= dict.fromkeys(group, _best_plan(content, tree))
-    return [plans[stretch] for stretch in range(len(plans))]
+    return [plans[stretch]._replace(early=early) for stretch, early in enumerate(may_start_early(block, len(plans)))]
 
 
 def _encode(block: memoryview, out: memoryview, tally: "array[int]") -> tuple[int, Header | None]:

@@ -91,6 +91,12 @@ def test_a_repeat_stays_cheap_when_two_strands_share_it(period):
     assert decoded(packed, len(block)) == block
 
 
+@pytest.mark.parametrize("size", [20_000, 32_768])
+def test_a_copy_right_after_its_original_costs_little(size):
+    pieces = [np.random.default_rng(seed).integers(0, 16, size, np.uint8).tobytes() for seed in range(8)]
+    assert len(encoded(b"".join(piece * 2 for piece in pieces))) < 1.02 * len(encoded(b"".join(pieces)))
+
+
 def test_each_part_of_an_archive_gets_contexts_of_its_kind():
     parts = [(ENGLISH * 9)[: 3 << 15], sound()[: 9 << 15], (bases() * 2)[: 2 << 15]]
     block = b"".join(parts)
@@ -137,7 +143,7 @@ def test_the_account_explains_all_but_the_coders_last_bytes(make):
 @pytest.mark.parametrize(
     "packed",
     [
-        *(b"", b"\x07", b"\x40", b"\x05", b"\x05\x05", b"\x06\x01\0"),  # kinds and strides
+        *(b"", b"\x07", b"\x80", b"\x05", b"\x05\x05", b"\x06\x01\0"),  # kinds and strides
         *(b"\x20", b"\x20\0\0\0", b"\x20\x02\0\0", b"\x20\x01\0", b"\x20\x01\0\x10"),  # further plans
         *(b"\x08", b"\x08" + bytes(40), b"\x08\x01" + bytes(40), b"\x08" + b"\xff" * 200),  # trees
     ],
@@ -190,7 +196,7 @@ out = memoryview(bytearray(int(sys.argv[1])))
 mix.decode(memoryview(sys.stdin.buffer.read()), out)
 sys.stdout.buffer.write(out)
 source = random.Random(0)
-for first in list(range(64)) * 2:
+for first in range(128):
     for rest in (source.randbytes(source.randrange(3000)), b"\\2" + bytes(99), b"\\xff" * 99):
         with contextlib.suppress(CorruptDataError):
             mix.decode(memoryview(bytes([first]) + rest), out[: source.choice([1, 17, 2000, len(out)])])

@@ -40,7 +40,7 @@ def test_trees_long_matches_and_calls_follow_the_specification(monkeypatch):
 
 
 def test_two_strands_with_changing_plans_follow_the_specification(monkeypatch):
-    plans = [Plan(kind, 10 * (kind in STRIDED)) for kind in (0, 0, 0, 2, 0, 5, 1, 6)]
+    plans = [Plan(kind, 10 * (kind in STRIDED), at not in (1, 5)) for at, kind in enumerate((0, 0, 0, 2, 0, 5, 1, 6))]
     monkeypatch.setattr(mix, "_choose_plans", lambda *_: plans)
     text = (CORPORA / "english.txt").read_bytes()
     block = bytearray((text[:211] * 1200)[: 7 * STRETCH + 900])
@@ -58,4 +58,4 @@ def test_the_bytes_written_never_change():
     source = random.Random(0)
     words = [bytes(97 + int(26 * source.random() ** 2) for _ in range(2 + at % 7)) for at in range(3000)]
     block = b" ".join(words[int(3000 * source.random() ** 3)] for _ in range(50_000))
-    assert hashlib.sha256(encoded(block)).hexdigest()[:16] == "c0fac2bf657d7d55"
+    assert hashlib.sha256(encoded(block)).hexdigest()[:16] == "07023dcb17f36470"

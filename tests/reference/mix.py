@@ -36,13 +36,13 @@ def read_plans(payload, stretches):
     plans, at = [], 0
     while len(plans) < stretches:
         first = payload[at] if at else payload[0] & ~24
-        kind, stride, count, at = first & ~32, 0, stretches - len(plans), at + 1
+        kind, stride, count, at = first & ~96, 0, stretches - len(plans), at + 1
         assert kind <= SAMPLES
         if kind in (RECORDS, SAMPLES):
             stride, at = int.from_bytes(payload[at : at + 2], "little"), at + 2
         if first & 32:
             count, at = int.from_bytes(payload[at : at + 2], "little"), at + 2
-        plans += [(kind, stride)] * count
+        plans += [(kind, stride, bool(first & 64))] * count
     return plans, at
 
 
@@ -146,10 +146,10 @@ class Model:
             if self.decoded == size:
                 break
             if strand.n == strand.stop:
-                if taken < len(plans) and (strand is strands[0] or self.decoded >= 131072):
+                if taken < len(plans) and (plans[taken][2] or strand.n == taken * STRETCH):
                     strand.match.leap(strand.n, taken * STRETCH)
                     strand.n, strand.stop, strand.node = taken * STRETCH, min((taken + 1) * STRETCH, size), None
-                    (strand.kind, strand.stride), taken = plans[taken], taken + 1
+                    (strand.kind, strand.stride, _), taken = plans[taken], taken + 1
             elif strand.node:
                 self.descend(strand)
             elif strand.match.length >= 512 and not self.broke(strand.match.length.bit_length()):

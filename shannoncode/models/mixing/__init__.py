@@ -15,6 +15,7 @@ match give odds for each, and one artificial neuron, trained as it goes, weighs 
     header    what the decoder is told
     calls     a rewriting of x86 code that makes it more predictable
     survey    which kinds of data a block holds
+    passages  where it pays to code two stretches at once
 
 Context i is lane i of a vector throughout. docs/format-mix.md defines every step.
 """

@@ -9,7 +9,8 @@ from shannoncode.models.mixing.contexts import KINDS, STRIDED
 from shannoncode.models.mixing.model import STRETCH, Plan, new_model
 from shannoncode.models.mixing.tree import PLAIN_TREE, description_at, read_tree
 
-_HAS_TREE, _REWRITES_CALLS, _ENDS = 8, 16, 32  # beside a plan's kind. The first two are only beside the first's
+# Beside a plan's kind. The first two are only beside the first plan's.
+_HAS_TREE, _REWRITES_CALLS, _ENDS, _EARLY = 8, 16, 32, 64
 _NUMBER = struct.Struct("<H")
 
 
@@ -22,7 +23,7 @@ class Header(NamedTuple):
         fields, runs = bytearray(), [(plan, len([*run])) for plan, run in itertools.groupby(self.plans)]
         for number, (plan, stretches) in enumerate(runs, start=1):
             ends = number < len(runs)
-            fields.append(plan.kind | _ENDS * ends)
+            fields.append(plan.kind | _ENDS * ends | _EARLY * plan.early)
             fields += _NUMBER.pack(plan.stride) * (plan.kind in STRIDED) + _NUMBER.pack(stretches) * ends
         fields[0] |= _HAS_TREE * bool(self.tree) | _REWRITES_CALLS * self.rewrites_calls
         return bytes(fields) + self.tree
@@ -41,7 +42,7 @@ def read_header(packed: memoryview, size: int) -> tuple[Header, int]:
     at = 0
     while missing := stretches_in(size) - len(plans):
         first = packed[at] & ~(0 if at else _HAS_TREE | _REWRITES_CALLS) if at < len(packed) else -1
-        kind, ends = first & ~_ENDS, bool(first & _ENDS)
+        kind, ends = first & ~(_ENDS | _EARLY), bool(first & _ENDS)
         middle = at + 1 + _NUMBER.size * (kind in STRIDED)
         stride, at = int.from_bytes(packed[at + 1 : middle], "little"), middle + _NUMBER.size * ends
         count = int.from_bytes(packed[middle:at], "little")
@@ -52,6 +53,6 @@ def read_header(packed: memoryview, size: int) -> tuple[Header, int]:
             or (ends and not 0 < count < missing)
         ):
             raise CorruptDataError("its header is not valid")
-        plans += [Plan(kind, stride)] * (count if ends else missing)
+        plans += [Plan(kind, stride, bool(first & _EARLY))] * (count if ends else missing)
     tree = description_at(packed[at:]) if packed[0] & _HAS_TREE else b""
     return Header(plans, tree, bool(packed[0] & _REWRITES_CALLS)), at + len(tree)

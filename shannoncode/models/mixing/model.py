@@ -41,6 +41,7 @@ WORKING_BYTES = _NETWORKS + _KINDS * NETWORK_BYTES
 class Plan(NamedTuple):
     kind: int
     stride: int = 0
+    early: bool = False  # whether the stretch may be started before the one before it is done
 
 
 class Model(NamedTuple):
@@ -50,7 +51,7 @@ class Model(NamedTuple):
     schedule: Out[I64]
     table: Out[I16]
     places: Out[I32]
-    plans: Span[U16]  # each stretch's kind and stride
+    plans: Span[U16]  # the three fields of each stretch's Plan
     known: Out[U8]  # the block, with zeros where it has not been coded yet
 
 

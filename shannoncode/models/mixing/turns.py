@@ -2,7 +2,8 @@
 
 A byte's contexts are known only once the byte before is, and their slots then take as long to fetch as to use. So
 two strands take turns, each in a stretch of its own, and each works while the other's slots are on their way. They
-share all that is learnt, and keep to neighbouring stretches, where the statistics are alike.
+share all that is learnt, and keep to neighbouring stretches, where the statistics are alike. That costs about 1% of
+size, or much more if a stretch repeats the one before it, so the encoder says which stretches may be started early.
 
 Each decision's probability goes to a function `decide`, along with the answer that the block gives. An encoder codes
 that answer and returns it; a decoder ignores it and returns the one it reads.
@@ -67,7 +68,6 @@ Coder = TypeVar("Coder")
 # From (a channel, a coder, the chance of a 1 out of CERTAIN, the answer if it is known) to (the coder, the answer).
 Decide = Callable[[Any, Coder, int, int], tuple[Coder, int]]
 
-_ALONE_UNTIL = 4 * STRETCH  # a second strand costs about 1% of size, and a small table is quick without it
 _SURE_LENGTH = 512  # from here on, a match is only asked whether it goes on
 _SHORTEST_MATCH = 5
 _RESTING = 0  # as a link: between bytes, with no slots sent for
@@ -88,8 +88,7 @@ def code_bytes(
     while done < stop:
         strand = open_strand(model, which)
         if rarely(strand.numbers[AT] == strand.numbers[STOP]):
-            if model.schedule[NEXT_STRETCH] < len(block) and (which == 0 or done >= _ALONE_UNTIL):
-                _take_stretch(model, strand)
+            _take_stretch(model, strand)
         else:
             byte = NOTHING if decoding else block[strand.numbers[AT]]
             coder, finished = _take_turn(model, strand, byte, decide, channel, coder)
@@ -100,11 +99,13 @@ def code_bytes(
 
 
 def _take_stretch(model: Model, strand: Strand) -> None:
+    """Unless there is none left, or the next must wait for the other strand to reach it."""
     numbers, start = strand.numbers, model.schedule[NEXT_STRETCH]
-    leap(strand.match, numbers[AT], start)
-    numbers[AT], numbers[STOP], numbers[LINK] = start, min(start + STRETCH, len(model.known)), _RESTING
-    numbers[KIND], numbers[STRIDE] = model.plans[start // STRETCH * 2], model.plans[start // STRETCH * 2 + 1]
-    model.schedule[NEXT_STRETCH] = numbers[STOP]
+    plan = model.plans[start // STRETCH * 3 :]
+    if start < len(model.known) and (plan[2] != 0 or numbers[AT] == start):
+        leap(strand.match, numbers[AT], start)
+        numbers[AT], numbers[STOP], numbers[LINK] = start, min(start + STRETCH, len(model.known)), _RESTING
+        numbers[KIND], numbers[STRIDE], model.schedule[NEXT_STRETCH] = plan[0], plan[1], numbers[STOP]
 
 
 def _take_turn(
