@@ -120,6 +120,11 @@ def multiply_add_pairs(a: Vector, b: Vector) -> Vector:
     raise CompiledOnly
 
 
+def opaque(vector: Vector) -> Vector:
+    """The same vector, of 32 bytes or a multiple. The compiler cannot fold its making into what uses it."""
+    raise CompiledOnly
+
+
 def lookup(table: Span[Any], indexes: Vector) -> Vector:
     """table[index] in each lane."""
     raise CompiledOnly

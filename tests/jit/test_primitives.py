@@ -67,7 +67,7 @@ def fixed_point(x: Span[I16], y: Span[I16], out: Out[I32]) -> int:
     v.store(out, 0, (a + b * 3 - (a >> 2)) ^ (~b << 1))
     v.store(out, 16, v.add_saturating(a, b))
     v.store(out, 32, v.add_saturating(v.reinterpret(a, U16), 30000))
-    v.store(out, 48, v.multiply_high(a, b))
+    v.store(out, 48, v.multiply_high(v.opaque(a), b))
     v.store(out, 64, v.multiply_rounding(a, b))
     v.store(out, 80, s.where(a < b, max(a, 0), min(abs(b), a)))
     v.store(out, 96, v.with_lane(v.shuffle(a, b, ZIP), 5, v.largest(a)))

@@ -7,7 +7,18 @@ from shannoncode.coders.static.stacks import LOWEST, MOST_LANES, WORD_BITS, I32x
 from shannoncode.jit.kernel import outlined
 from shannoncode.jit.scalars import I32, I64, U8, U16, U32, shift_right, unrolled, where
 from shannoncode.jit.spans import Out, Span, prefetch, read, stack, view
-from shannoncode.jit.vectors import Vector, load, load_selected, lookup, mask_bits, reinterpret, splat, store, with_lane
+from shannoncode.jit.vectors import (
+    Vector,
+    load,
+    load_selected,
+    lookup,
+    mask_bits,
+    opaque,
+    reinterpret,
+    splat,
+    store,
+    with_lane,
+)
 
 FREQUENCY_BITS = 12  # in a cell of the table
 _AHEAD = 2048
@@ -54,7 +65,8 @@ def _pop_vector(
     some, state = _popped(way, usual, load(I32x16, stacks.states, lane), cell, upper, stacks.precision)
     excess = state - LOWEST
     words, at = load_selected(packed, at, excess)
-    state = where(excess < 0, state << WORD_BITS, state) | words
+    # Left to itself, the compiler makes this two shifts, and the units that shift are the busiest.
+    state = where(excess < 0, opaque(state << WORD_BITS), state) | words
     store(stacks.states, lane, state)
     return some, state, at
 

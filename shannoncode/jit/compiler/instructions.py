@@ -116,6 +116,16 @@ def _lookup(c: Call) -> Any:
     return result
 
 
+@primitive(vectors.opaque, same)
+def _opaque(c: Call) -> Any:
+    """Empty assembly, under AVX2 alone: that is where the folding was seen to do harm."""
+    if not TARGET.get().has("avx2") or TARGET.get().has("avx512f"):
+        return c.values[0]
+    parts = _split(c.builder, c.values[0], 256 // c.result.element.bits)
+    kind = ir.FunctionType(parts[0].type, [parts[0].type])
+    return _join(c.builder, [c.builder.asm(kind, "", "=x,0", [part], False) for part in parts])
+
+
 def _selected(mask: int) -> list[int]:
     return [lane for lane in range(8) if mask >> lane & 1]
 
