@@ -47,7 +47,9 @@ def plot(name: str, size: int, sums: dict[str, np.ndarray], path: Path) -> None:
         for label, point in points.items():
             own = label in LEVELS
             place = {
-                "xytext": (7, 4 if "ans" in label else -9) if own else (-6, 4 if "xz" in label else -8),
+                "xytext": (7, 4 if "ans" in label else -9)
+                if own
+                else (-6, 2 if label in ("zstd -19", "xz -6", "gzip -9") else -8),
                 "ha": "left" if own else "right",
             }
             axes.annotate(

@@ -31,7 +31,7 @@ _SLICE = 6 << 16  # bytes between reports of progress: about a tenth of a second
 _SMALLEST_WITH_TREE = 1 << 14  # in a smaller block, a tree costs more to store than it saves
 _CALLS_SHIFT = 12  # rewriting calls must gain a repeat every 4 kB
 _SHORTEST_TRIAL, _LONGEST_TRIAL = 1 << 12, 1 << 17
-_CLOSE = 1.06
+_CLOSE = 1.06  # a runner-up within this ratio of the best gets the longer trial
 _HEAD_START = 20  # bytes off a trial of prose, whose contexts are long and slow to pay
 
 

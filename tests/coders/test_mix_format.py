@@ -42,6 +42,7 @@ def test_trees_long_matches_and_calls_follow_the_specification(monkeypatch):
 def test_two_strands_with_changing_plans_follow_the_specification(monkeypatch):
     plans = [Plan(kind, 10 * (kind in STRIDED), at not in (1, 5)) for at, kind in enumerate((0, 0, 0, 2, 0, 5, 1, 6))]
     monkeypatch.setattr(mix, "_choose_plans", lambda *_: plans)
+    monkeypatch.setattr(mix, "_SLICE", 10_001)  # where the kernel pauses must make no difference
     text = (CORPORA / "english.txt").read_bytes()
     block = bytearray((text[:211] * 1200)[: 7 * STRETCH + 900])
     for stretch in range(3, 8):  # fresh text on both sides of a cut, where neither strand can see the other's
@@ -54,7 +55,7 @@ def test_a_lone_value_has_a_tree():
 
 
 def test_the_bytes_written_never_change():
-    """On a block long enough to fill the table and to span slices, which the plain decoder is too slow for."""
+    """On a block long enough to fill the table, which the plain decoder is too slow for."""
     source = random.Random(0)
     words = [bytes(97 + int(26 * source.random() ** 2) for _ in range(2 + at % 7)) for at in range(3000)]
     block = b" ".join(words[int(3000 * source.random() ** 3)] for _ in range(50_000))
