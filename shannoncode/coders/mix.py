@@ -18,11 +18,12 @@ from shannoncode.jit.scalars import I16, I32, I64, U8, U16, rarely
 from shannoncode.jit.spans import Out, Span, fill, view
 from shannoncode.models.mixing.calls import repeats_gained, rewrite_calls
 from shannoncode.models.mixing.contexts import PROSE
-from shannoncode.models.mixing.header import Header, read_header, stretches_in
+from shannoncode.models.mixing.header import Header, read_header
 from shannoncode.models.mixing.mixer import CERTAIN
-from shannoncode.models.mixing.model import STRETCH, WORKING_BYTES, Plan, model_bytes, open_model
+from shannoncode.models.mixing.model import STRETCH, WORKING_BYTES, Plan, model_bytes, open_model, stretches_in
+from shannoncode.models.mixing.noise import is_noise
 from shannoncode.models.mixing.passages import may_start_early
-from shannoncode.models.mixing.survey import candidates, excerpt, groups, is_noise
+from shannoncode.models.mixing.survey import candidates, excerpt, groups
 from shannoncode.models.mixing.tree import describe_tree
 from shannoncode.models.mixing.turns import code_bytes
 from shannoncode.sources.histogram import count_bytes
@@ -125,7 +126,7 @@ def _choose_plans(block: memoryview, tree: bytes) -> list[Plan]:
         pieces = (block[stretch * STRETCH :][:STRETCH] for stretch in group)
         content = block if len(group) == stretches_in(len(block)) else memoryview(b"".join(pieces))
         plans |= dict.fromkeys(group, _best_plan(content, tree))
-    return [plans[stretch]._replace(early=early) for stretch, early in enumerate(may_start_early(block, len(plans)))]
+    return [plans[stretch]._replace(early=early) for stretch, early in enumerate(may_start_early(block))]
 
 
 def _encode(block: memoryview, out: memoryview, tally: "array[int]") -> tuple[int, Header | None]:

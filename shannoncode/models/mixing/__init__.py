@@ -14,6 +14,7 @@ match give odds for each, and one artificial neuron, trained as it goes, weighs 
     turns     the walk through a block, for encoding and decoding alike
     header    what the decoder is told
     calls     a rewriting of x86 code that makes it more predictable
+    noise     whether a block is worth modelling at all
     survey    which kinds of data a block holds
     passages  where it pays to code two stretches at once
 

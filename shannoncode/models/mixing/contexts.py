@@ -13,6 +13,7 @@ from shannoncode.models.mixing.counters import CONTEXTS, WORDS
 
 PROSE, MARKUP, FIELDS, BASES, BINARY, RECORDS, SAMPLES = KINDS = range(7)  # those before BINARY are text
 STRIDED = RECORDS, SAMPLES
+SPREAD = 0x2545F4914F6CDD1D  # an odd multiplier that hashes a word into its top bits
 
 Cues = tuple[int, int, int]
 View = tuple[tuple[int, int, int, int, int, int, int, int], Cues]
@@ -61,7 +62,7 @@ class History(NamedTuple):
 
 def blend(a: int, b: int) -> int:
     """A 32-bit hash of a's low 32 bits and all of b."""
-    return shift_right(((a << 32) + b + 1) * 0x2545F4914F6CDD1D, 32)
+    return shift_right(((a << 32) + b + 1) * SPREAD, 32)
 
 
 def recent_bytes(history: History) -> int:

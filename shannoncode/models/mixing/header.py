@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from shannoncode.errors import CorruptDataError
 from shannoncode.models.mixing.contexts import KINDS, STRIDED
-from shannoncode.models.mixing.model import STRETCH, Plan, new_model
+from shannoncode.models.mixing.model import Plan, new_model, stretches_in
 from shannoncode.models.mixing.tree import PLAIN_TREE, description_at, read_tree
 
 # Beside a plan's kind. The first two are only beside the first plan's.
@@ -30,10 +30,6 @@ class Header(NamedTuple):
 
     def model(self, size: int) -> tuple[memoryview, ...]:
         return new_model(read_tree(self.tree) if self.tree else PLAIN_TREE, self.plans, size)
-
-
-def stretches_in(size: int) -> int:
-    return -(-size // STRETCH)
 
 
 def read_header(packed: memoryview, size: int) -> tuple[Header, int]:

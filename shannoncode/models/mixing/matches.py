@@ -10,11 +10,11 @@ lowest: to read them from the block would wait for the last to be stored.
 
 from shannoncode.jit.scalars import I16, I32, I64, U8, bit_length, leading_zeros, shift_right, swap_bytes, where
 from shannoncode.jit.spans import Out, Span, Table, prefetch, read
+from shannoncode.models.mixing.contexts import SPREAD
 
 NOTHING = 256  # what is expected without a match
 LONG = 16  # bytes
 
-_MULTIPLIER = 0x2545F4914F6CDD1D
 _FORGIVEN_AFTER = 8  # right guesses in a row
 _MOST_MISSES = 8
 _PLACE_BITS = 25  # an entry is a place, below six bits of its key that spare most needless looks at the past
@@ -70,9 +70,9 @@ def _entry(places: Span[I32], key: int) -> int:
 
 def aim(match: Out[I64], places: Span[I32], known: Span[U8], at: int, recent: int) -> None:
     if at >= LONG:
-        both = read(known, at - LONG, I64) * _MULTIPLIER + recent
-        short = shift_right((recent & 0xFFFFFFFF) * _MULTIPLIER, 26)
-        long = shift_right((both ^ shift_right(both, 32)) * _MULTIPLIER, 26)
+        both = read(known, at - LONG, I64) * SPREAD + recent
+        short = shift_right((recent & 0xFFFFFFFF) * SPREAD, 26)
+        long = shift_right((both ^ shift_right(both, 32)) * SPREAD, 26)
         match[_SHORT_KEY], match[_LONG_KEY] = short, long
         prefetch(places, _entry(places, short))
         prefetch(places, where(_is_landmark(long), _entry(places, long), 0))

@@ -63,6 +63,10 @@ class Strand(NamedTuple):
     network: Network  # each kind has its own
 
 
+def stretches_in(size: int) -> int:
+    return -(-size // STRETCH)
+
+
 def _table_bytes(size: int) -> int:
     """85 for each byte of a small block, where most contexts are new, and 24 for each byte after that."""
     return 2 * PAGE * min(size // 48 + 16, size * 3 // 512 + 1024, _MOST_PAGES)

@@ -10,11 +10,11 @@ from shannoncode.jit.kernel import kernel
 from shannoncode.jit.memory import zeros
 from shannoncode.jit.scalars import I32, I64, U8, shift_right
 from shannoncode.jit.spans import Out, Span, read
-from shannoncode.models.mixing.model import STRETCH
+from shannoncode.models.mixing.contexts import SPREAD
+from shannoncode.models.mixing.model import STRETCH, stretches_in
 
 _FIRST_EARLY = 4  # while the table is small, one strand is quick enough
 _MOST_RECENT, _NOISE = 0.1, 4  # of the new passages, and in passages
-_SPREAD = 0x2545F4914F6CDD1D
 
 
 @kernel
@@ -24,9 +24,9 @@ def _trace_passages(block: Span[U8], firsts: Out[I64], fresh: Out[I32], recent: 
     An entry of firsts is the top of a passage's hash, above 16 bits for the stretch where it first came.
     """
     for at in range(len(block) - 24):
-        key = read(block, at, I64) * _SPREAD
+        key = read(block, at, I64) * SPREAD
         if shift_right(key, 58) == 1:
-            key = ((key + read(block, at + 8, I64)) * _SPREAD + read(block, at + 16, I64)) * _SPREAD
+            key = ((key + read(block, at + 8, I64)) * SPREAD + read(block, at + 16, I64)) * SPREAD
             entry, stretch = shift_right(key, 32) * len(firsts) >> 32, at // STRETCH
             if (firsts[entry] ^ key) >> 16:
                 firsts[entry] = key & -65536 | stretch
@@ -36,8 +36,9 @@ def _trace_passages(block: Span[U8], firsts: Out[I64], fresh: Out[I32], recent: 
                 recent[stretch] += 1
 
 
-def may_start_early(block: memoryview, stretches: int) -> list[bool]:
+def may_start_early(block: memoryview) -> list[bool]:
     """For each stretch, whether it would lose little by being coded alongside the one before."""
+    stretches = stretches_in(len(block))
     if stretches <= _FIRST_EARLY:
         return [False] * stretches
     fresh, recent = (array("i", [0]) * stretches for _ in range(2))

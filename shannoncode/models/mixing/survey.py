@@ -8,9 +8,8 @@ from array import array
 from collections.abc import Iterable, Sequence
 
 from shannoncode.jit.kernel import kernel
-from shannoncode.jit.memory import zeros
-from shannoncode.jit.scalars import I16, I32, I64, U8, U16, U32, shift_right, where
-from shannoncode.jit.spans import Out, Span, read
+from shannoncode.jit.scalars import I16, I32, U8, where
+from shannoncode.jit.spans import Out, Span
 from shannoncode.jit.vectors import Lanes, convert, load, splat, total
 from shannoncode.models.mixing.contexts import BASES, BINARY, FIELDS, MARKUP, PROSE, RECORDS, SAMPLES
 from shannoncode.models.mixing.model import STRETCH, Plan
@@ -22,8 +21,6 @@ _PROBE, _DISTANCES = Lanes(U8, 32), Lanes(I16, 32)
 _SHORTEST_RUN = 8  # stretches: on fewer, the trials would take too great a share of the time
 _UNLIKE = 0.8  # the sum of the differences in the bytes' shares, out of 2
 _CONTROLS = [*range(1, 9), *range(14, 27)]
-_PAIRS = 1 << 16
-_LANDMARK = 0x5A  # any byte would do: in noise, it picks one place in 256, and the same places in every repeat
 
 
 @kernel
@@ -92,7 +89,7 @@ def groups(block: memoryview) -> list[list[int]]:
 
 
 def candidates(content: memoryview) -> list[Plan]:
-    """The plans that may suit a group of stretches. The first is the likeliest."""
+    """The plans that may suit a group of stretches."""
     counts = count_bytes(content)
     family = _family(counts)
     if family == BASES:
@@ -116,29 +113,3 @@ def excerpt(block: memoryview, stride: int, wanted: int) -> memoryview:
         return block
     starts = ((len(block) - length) * (2 * index + 1) // (2 * pieces) // unit * unit for index in range(pieces))
     return memoryview(b"".join(block[start : start + length] for start in starts))
-
-
-@kernel
-def _irregularity(block: Span[U8], pairs: Out[U32], seen: Out[I64]) -> float:
-    """Roughly the bytes that could be saved by the block's pairs of bytes and by its repeats."""
-    places, repeats = len(block) - 8, 0
-    for at in range(places):
-        pairs[read(block, at, U16)] += 1
-        if block[at] == _LANDMARK:
-            eight = read(block, at, I64)
-            entry = shift_right(eight, 32) % len(seen)
-            repeats += int(seen[entry] == eight)
-            seen[entry] = eight
-    mean, chi_square = places / _PAIRS, 0.0
-    for pair in range(_PAIRS):
-        chi_square += (pairs[pair] - mean) * (pairs[pair] - mean) / mean
-    # Each 2 ln 2 of excess is worth a bit. Pairs that are too even, as a counter's are, also show a pattern.
-    return abs(chi_square - _PAIRS) / 11 + 256 * repeats
-
-
-def is_noise(block: memoryview, counts: Sequence[int]) -> bool:
-    """Whether the block shows too little pattern to repay the thousandth or so that trying to learn one costs."""
-    if len(block) < _PAIRS or max(counts) > 1.5 * len(block) / 256:
-        return False
-    by_chance = 150  # over four standard deviations
-    return _irregularity(block, zeros(4 * _PAIRS), zeros(len(block) // 8)) < by_chance + len(block) / 1000
