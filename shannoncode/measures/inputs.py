@@ -22,18 +22,23 @@ FEWEST_SAMPLES = 10  # of a continuous variable
 _MOST_SPARSE_CELLS = 1 << 27
 
 
+def _is_tensor(values: Any) -> bool:
+    """Whether it is one of PyTorch's."""
+    return hasattr(type(values), "detach") and hasattr(values, "requires_grad")
+
+
 def _dense(values: Any, name: str) -> Any:
     """The values in a form that NumPy reads as they are meant."""
-    if hasattr(values, "toarray"):
+    if hasattr(type(values), "toarray"):  # the type is asked, as a Series gives its rows as attributes
         if math.prod(values.shape) > _MOST_SPARSE_CELLS:
             raise LimitError(
                 f"{name} is a sparse matrix of {math.prod(values.shape):,} cells, and the limit is "
                 f"{_MOST_SPARSE_CELLS:,}. Pass it some rows at a time."
             )
         return values.toarray()
-    if hasattr(values, "requires_grad"):  # a PyTorch tensor. NumPy has no bfloat16, and float32 holds it exactly
+    if _is_tensor(values):  # NumPy has no bfloat16, and float32 holds it exactly
         return values.detach().float() if str(values.dtype).endswith("bfloat16") else values.detach()
-    if isinstance(values, list | tuple) and values and hasattr(values[0], "requires_grad"):
+    if isinstance(values, list | tuple) and values and _is_tensor(values[0]):
         return [_dense(value, name) for value in values]
     if isinstance(values, Mapping):
         raise ArgumentError(f"{name} is a mapping, but must be a sequence or an array. Pass its values, in order.")

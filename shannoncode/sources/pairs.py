@@ -8,18 +8,14 @@ import numpy as np
 
 from shannoncode.errors import ArgumentError, reworded
 from shannoncode.sources import arrays
-from shannoncode.sources.streams import Source, is_file, is_path, name_of
+from shannoncode.sources.streams import Source, in_memory, is_path, name_of
 from shannoncode.sources.symbols import Reading, Symbols, is_npy
 from shannoncode.sources.tokens import Speller
 
 
-def _in_memory(source: Source) -> bool:
-    return not (is_path(source) or is_file(source))
-
-
 class Pair:
     def __init__(self, sources: Sequence[Source], reading: Reading) -> None:
-        if reading.kind is None and not any(map(_in_memory, sources)) and not all(map(is_npy, sources)):
+        if reading.kind is None and not any(map(in_memory, sources)) and not all(map(is_npy, sources)):
             reading = dataclasses.replace(reading, kind="byte")
         self._sources, self._reading, self._numbering = sources, reading, arrays.Numbering()
         self.symbols = [self._opened(source) for source in sources]

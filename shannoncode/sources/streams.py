@@ -22,13 +22,17 @@ def is_path(source: Source) -> bool:
 
 def name_of(source: Source) -> str:
     """What to call the source in a result or a message."""
-    name: Any = source if is_path(source) else getattr(source, "name", None) if hasattr(source, "read") else None
+    name: Any = source if is_path(source) else getattr(source, "name", None) if is_file(source) else None
     return os.fsdecode(name) if is_path(name) else "<data>"
 
 
 def is_file(source: Source) -> bool:
     """A memory map has read() too, and a Series may have a row of that name."""
     return callable(getattr(source, "read", None)) and not isinstance(source, mmap.mmap)
+
+
+def in_memory(source: Source) -> bool:
+    return not (is_path(source) or is_file(source))
 
 
 def is_seekable(file: Any) -> bool:
@@ -120,7 +124,7 @@ def opened(source: Source) -> Iterator[IO[bytes]]:
 
 def chunks(source: Source, size: int) -> Iterator[memoryview]:
     """The source's bytes in pieces of exactly `size`, but for the last. None is empty, and each may be kept."""
-    if not (is_path(source) or is_file(source)):
+    if in_memory(source):
         data = bytes_of(source)
         yield from (data[at : at + size] for at in range(0, len(data), size))
         return
@@ -135,7 +139,7 @@ def chunks(source: Source, size: int) -> Iterator[memoryview]:
 @contextlib.contextmanager
 def rereadable(source: Source) -> Iterator[Source]:
     """The source, or a private copy on disk if it can be read only once."""
-    if (source != "-" and os.path.isfile(source)) if is_path(source) else not hasattr(source, "read"):
+    if (source != "-" and os.path.isfile(source)) if is_path(source) else not is_file(source):
         yield source
         return
     with lazy.tempfile.TemporaryDirectory() as folder:

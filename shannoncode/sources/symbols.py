@@ -9,7 +9,7 @@ from shannoncode import measures, sources
 from shannoncode.errors import ArgumentError, whole_number
 from shannoncode.measures.kinds import is_array, require_samples
 from shannoncode.runtime import lazy
-from shannoncode.sources.streams import Source, chunks, is_path
+from shannoncode.sources.streams import Source, chunks, in_memory, is_path
 
 NUMBERS = ("u8", "i8", *(f"{kind}{bits}" for kind in "uif" for bits in (16, 32, 64)))
 TEXTS = ("char", "word", "line")
@@ -55,7 +55,7 @@ def is_npy(source: Source) -> bool:
 
 
 def _holds_items(source: Source) -> bool:
-    if isinstance(source, bytes | str | os.PathLike) or hasattr(source, "read"):
+    if isinstance(source, bytes) or not in_memory(source):
         return False
     try:
         return memoryview(source).format not in "Bc" or hasattr(source, "mask")
@@ -96,7 +96,7 @@ class Symbols:
             return
         piece_bytes = _PIECE_BYTES
         if in_bulk and kind in ("byte", "bit") and reading.ngram == 1 and not watcher:
-            piece_bytes = _BULK_FROM_FILE if is_path(source) or hasattr(source, "read") else _BULK_FROM_MEMORY
+            piece_bytes = _BULK_FROM_MEMORY if in_memory(source) else _BULK_FROM_FILE
         raw = self.pieces = self._read(source, piece_bytes, watcher)
         if kind == "bit":
             self.name, self.possible = "bit", 2

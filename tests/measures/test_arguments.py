@@ -181,3 +181,13 @@ def test_a_generator_is_its_values():
     assert sc.kl_divergence(iter([1, 0]), np.full(2, 0.5)) == 1
     assert losses.binary_cross_entropy(iter([1, 0]), {"a": 0.5, "b": 0.5}.values()) == pytest.approx(LN2)
     assert continuous.differential_entropy(iter(SAMPLES[0])) == continuous.differential_entropy(SAMPLES[0])
+
+
+@pytest.mark.parametrize("label", ["read", "toarray", "requires_grad", "detach"])
+def test_a_row_label_is_not_taken_for_a_method(label):
+    """A Series gives its rows as attributes, and one of word counts may have any word."""
+    column = pd.Series([0.5, 0.25, 0.25], ["name", label, "other"])
+    found, expected = sc.measure(column), sc.measure(column.to_numpy())
+    assert (found.path, found.symbol, found.entropy) == (expected.path, expected.symbol, expected.entropy)
+    assert sc.compare(column, column.to_numpy()).kl_divergence == 0
+    assert sc.entropy(column) == 1.5
