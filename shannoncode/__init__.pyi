@@ -1,3 +1,4 @@
+from . import losses as losses
 from . import models as models
 from . import teaching as teaching
 from .analysis.compare import compare as compare
@@ -37,7 +38,6 @@ from .measures import information_gain as information_gain
 from .measures import joint_entropy as joint_entropy
 from .measures import js_divergence as js_divergence
 from .measures import kl_divergence as kl_divergence
-from .measures import losses as losses
 from .measures import mutual_information as mutual_information
 from .measures import renyi_entropy as renyi_entropy
 from .render.pictures.teaching import picture as picture

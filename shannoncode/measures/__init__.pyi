@@ -4,7 +4,6 @@ from . import checks as checks  # internal
 from . import continuous as continuous
 from . import inputs as inputs  # internal
 from . import kernels as kernels  # internal
-from . import losses as losses
 from . import neighbours as neighbours  # internal
 from . import softmax as softmax  # internal
 from .counts import entropy_of_counts as entropy_of_counts

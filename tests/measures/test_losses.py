@@ -7,7 +7,7 @@ import scipy.stats
 from sklearn.metrics import log_loss, mean_squared_error
 
 import shannoncode as sc
-from shannoncode.measures import losses
+from shannoncode import losses
 from shannoncode.measures.continuous import Laplace, Normal
 
 RANDOM = np.random.default_rng(0)

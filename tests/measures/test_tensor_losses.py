@@ -11,7 +11,7 @@ from scipy.special import expit, log_softmax, softmax
 from sklearn.metrics import log_loss
 
 import shannoncode as sc
-from shannoncode.measures.losses import binary_cross_entropy, categorical_cross_entropy, perplexity
+from shannoncode.losses import binary_cross_entropy, categorical_cross_entropy, perplexity
 
 RANDOM = np.random.default_rng(0)
 LOGITS, LABELS = RANDOM.normal(0, 3, (200, 5)), RANDOM.integers(0, 5, 200)

@@ -1,6 +1,6 @@
 """Squared error, shown as the code length that it is."""
 
-from shannoncode.measures.losses import GaussianLoss
+from shannoncode.losses import GaussianLoss
 from shannoncode.render.document import Paragraph, Part, Table, view
 
 
