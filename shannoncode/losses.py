@@ -13,14 +13,13 @@ import numpy as np
 
 from shannoncode import models
 from shannoncode.errors import ArgumentError
-from shannoncode.measures.arrays import Floats, each_probability, require_all
+from shannoncode.measures.arrays import Floats, doubles, each_probability, require_all
 from shannoncode.measures.checks import as_number
 from shannoncode.measures.classes import LAST_AXIS, Predictions, weighted
 from shannoncode.measures.densities import Density, Normal, shape_of
 from shannoncode.measures.distribution import Distribution
 from shannoncode.measures.floats import quiet_floats
 from shannoncode.measures.inputs import masked_numbers, remasked, require_same_columns, unmasked
-from shannoncode.measures.inputs import weights as weights_of
 from shannoncode.measures.kinds import is_array, require_samples
 from shannoncode.measures.units import BITS_PER_NAT, nats_per_unit, unit_name
 from shannoncode.records import Record
@@ -70,9 +69,7 @@ def _require_one_each(observed: tuple[int, ...], predicted: tuple[int, ...], nam
 
 
 def _weights(values: Any, name: str) -> Floats:
-    array = weights_of(values, name).astype(np.float64, copy=False)
-    require_all((array >= 0) & (array < math.inf), array, name, "a finite number of 0 or more")
-    return array
+    return doubles(values, name, lambda x: (x >= 0) & (x < math.inf), "a finite number of 0 or more")[0]
 
 
 def _class_weights(values: Any, classes: int) -> Floats:
@@ -118,9 +115,7 @@ def binary_cross_entropy(
     require_same_columns(labels, predictions, "labels and predictions")
     truth, no_label = each_probability(labels, "labels")
     if from_logits:
-        logits, no_prediction = masked_numbers(predictions, "predictions", 0)
-        logits = logits.astype(np.float64, copy=False)
-        require_all(~np.isnan(logits), logits, "predictions", "a number")
+        logits, no_prediction = doubles(predictions, "predictions", lambda x: ~np.isnan(x), "a number")
         with quiet_floats():
             likelier = np.log1p(np.exp(-np.abs(logits)))  # −log σ(|z|); the other outcome costs |z| more
         if_one, if_zero = likelier - np.minimum(logits, 0), likelier + np.maximum(logits, 0)
@@ -188,8 +183,7 @@ def _nats_under(model: Any, observations: Any) -> Any:
         require_all((outcomes == 0) | (outcomes == 1), outcomes, "observations", "0 or 1")
         return binary_cross_entropy(outcomes, remasked(*each_probability(model.p, "p")), reduction="none")
     if hasattr(model, "logpdf") or hasattr(model, "logpmf"):
-        values = masked_numbers(observations, "observations", 0)[0].astype(np.float64, copy=False)
-        require_all(~np.isnan(values), values, "observations", "a number")
+        values = doubles(observations, "observations", lambda x: ~np.isnan(x), "a number")[0]
         if isinstance(model, Density):
             _require_one_each(values.shape, shape_of(model))
         discrete = hasattr(getattr(model, "dist", None), "pmf") or not hasattr(model, "logpdf")

@@ -87,15 +87,14 @@ class GramCounts:
     def levels(self) -> tuple[Level, ...]:
         return levels_of(self.sorted_rows(), self._words, self._width, self._order)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> tuple[Any, ...]:
         """Lets a worker process send its counts to another."""
-        rows = [*map(bytes, self._whole_grams())]
-        return {**vars(self), "_runs": None, "_table": rows}
+        return self._width, self._order, self._head, self._tail, self._endings, [*map(bytes, self._whole_grams())]
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        GramCounts.__init__(self, state["_width"], state["_order"])
-        self._head, self._tail, self._endings = state["_head"], state["_tail"], state["_endings"]
-        self._absorb(map(memoryview, state["_table"]))
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        GramCounts.__init__(self, *state[:2])
+        self._head, self._tail, self._endings, rows = state[2:]
+        self._absorb(map(memoryview, rows))
 
     def _count(self, data: memoryview, as_rows: bool) -> None:
         while (rest := self._table.add(data, as_rows)) is not None:

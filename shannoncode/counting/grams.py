@@ -148,16 +148,14 @@ class GramTable:
             data = data[stopped:]
             if self._slot_count == self._most_slots:
                 return data
-            rows = self._rows(b"", b"")
+            rows = self.rows(with_direct=False)
             self._allocate(4 * self._slot_count)
             self.add(rows, as_rows=True)
         return None
 
-    def rows(self, more: bytes | bytearray = b"") -> memoryview:
+    def rows(self, more: bytes = b"", with_direct: bool = True) -> memoryview:
         """A copy of the rows and a few more, in no order. One gram may have two rows."""
-        return self._rows(more, self._direct)
-
-    def _rows(self, more: bytes | bytearray, direct: bytes | memoryview) -> memoryview:
+        direct = self._direct if with_direct else b""
         rows = zeros(len(more) + 8 * self._words * (self._capacity - self._room[0] + len(direct) // 8 + 1))
         rows[: len(more)] = more
         return rows[: len(more) + _gather(self._slots, direct, self._depth, self._words, rows[len(more) :])]

@@ -30,11 +30,16 @@ def require_all(allowed: Any, values: NDArray[Any], name: str, need: str) -> Non
         raise ArgumentError(f"{name}{index} is {values[place]}, but must be {need}.")
 
 
-def each_probability(values: Any, name: str, hint: str = "") -> tuple[Floats, Mask]:
+def doubles(values: Any, name: str, allowed: Callable[[Floats], Any], need: str) -> tuple[Floats, Mask]:
+    """Checked numbers, with 0 in place of those that are masked."""
     array, mask = masked_numbers(values, name, 0)
     array = array.astype(np.float64, copy=False)
-    require_all((array >= 0) & (array <= 1), array, name, f"a probability from 0 to 1{hint}")
+    require_all(allowed(array), array, name, need)
     return array, mask
+
+
+def each_probability(values: Any, name: str, hint: str = "") -> tuple[Floats, Mask]:
+    return doubles(values, name, lambda p: (p >= 0) & (p <= 1), f"a probability from 0 to 1{hint}")
 
 
 def row_name(name: str, row: int, shape: tuple[int, ...]) -> str:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from shannoncode.errors import ArgumentError
 from shannoncode.measures.inputs import symbols
-from shannoncode.measures.kinds import is_array, is_missing, require_ordered, require_samples
+from shannoncode.measures.kinds import Numbering, is_array, is_missing, require_ordered, require_samples
 from shannoncode.runtime.seeding import seeded
 
 Codes = NDArray[np.unsignedinteger[Any]]  # no wider than they need be: fresh memory costs more than the arithmetic
@@ -63,17 +63,6 @@ def count_values(samples: Any) -> dict[Any, int]:
     return merged
 
 
-def _codes_of_objects(values: Any, name: str) -> Codes:
-    try:
-        values = list(values)
-        codes = dict.fromkeys(values, 0)
-    except TypeError as error:
-        raise ArgumentError(f"{name} must be a sequence of hashable values, such as tuples: {error}.") from error
-    for code, value in enumerate(codes, start=1):
-        codes[value] = 0 if is_missing(value) else code
-    return np.fromiter(map(codes.__getitem__, values), np.min_scalar_type(len(codes)), len(values))
-
-
 def _renumbered(values: NDArray[Any]) -> Codes:
     """Codes no greater than the number of values. Whole numbers in a narrow range need no sorting."""
     if values.dtype.kind in "iu" and len(values):
@@ -99,7 +88,11 @@ def category_codes(values: Any, name: str) -> Codes:
             )
         if values.dtype.kind != "O":
             return _renumbered(values)
-    return _codes_of_objects(values, name)
+    numbering = Numbering({None: 0})
+    try:
+        return np.fromiter(map(numbering.__getitem__, values), np.uint32).astype(np.min_scalar_type(len(numbering)))
+    except TypeError as error:
+        raise ArgumentError(f"{name} must be a sequence of hashable values, such as tuples: {error}.") from error
 
 
 def paired(first: Codes, second: Codes) -> Codes:

@@ -18,13 +18,11 @@ Weight = float | Fraction
 WAYS_OUT = "For counts or weights use Distribution.from_counts, and for observed data Distribution.from_samples."
 
 
-def rounding_allowance(size: int, half_precision: bool = False) -> float:
+def rounding_allowance(size: int) -> float:
     """How far rounding alone can take the sum of `size` probabilities from 1.
 
     A float32 softmax passes, even after it was widened to doubles. Three values of 0.3333 do not.
     """
-    if half_precision:  # three roundings to 11 bits, and the tail that float16 holds only in steps of 2**-24
-        return 3 * 2**-11 + size * 2**-25
     return 1e-5 + math.sqrt(size) * 2**-23
 
 
@@ -36,7 +34,9 @@ def allowance_for(values: Any, size: int) -> float:
     name = getattr(dtype, "name", str(dtype))
     if name.endswith("bfloat16"):  # three roundings to 8 bits
         return 3 * 2**-8
-    return rounding_allowance(size, half_precision=name.endswith("float16"))
+    if name.endswith("float16"):  # three to 11 bits, and the tail that it holds only in steps of 2**-24
+        return 3 * 2**-11 + size * 2**-25
+    return rounding_allowance(size)
 
 
 def as_number(value: Any) -> Weight:

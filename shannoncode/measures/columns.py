@@ -67,12 +67,8 @@ class _Column:
 
     @functools.cached_property
     def array(self) -> NDArray[Any]:
-        if is_array(self.values):
-            array = symbols(self.values, self.name)
-        elif hasattr(self.values, "__iter__"):
-            array = np.fromiter(self.values, object)
-        else:
-            array = np.asarray(None)
+        is_sequence = hasattr(self.values, "__iter__") and not is_array(self.values)
+        array = np.fromiter(self.values, object) if is_sequence else symbols(self.values, self.name)
         if array.ndim != 1:
             category_codes(self.values, self.name)  # which says what is wrong
         return array

@@ -35,12 +35,17 @@ def _table(values: Any, name: str) -> Mapping[Any, Any]:
     return dict(zip(symbols, checked_probabilities(symbols, values, name), strict=True))
 
 
+def _lined_up(ours: Mapping[Any, Any], theirs: Mapping[Any, Any]) -> tuple[list[Any], list[Any]]:
+    """The values of each over the symbols of both, with 0 for one that it lacks."""
+    qs = [*(theirs if [*ours] == [*theirs] else {**dict.fromkeys(ours, 0), **theirs}).values()]
+    return [*ours.values(), *[0] * (len(qs) - len(ours))], qs
+
+
 def _compare_long(measure: Callable[..., float], *tables: Mapping[Any, Any]) -> float | None:
     (ours, our_total), (theirs, their_total) = (
         (table.weights.copy(), table.total) if isinstance(table, Distribution) else (table, 1) for table in tables
     )
-    qs = [*(theirs if [*ours] == [*theirs] else {**dict.fromkeys(ours, 0), **theirs}).values()]
-    ps = [*ours.values(), *[0] * (len(qs) - len(ours))]
+    ps, qs = _lined_up(ours, theirs)
     return measures.arrays.measure_rounded(measure, (ps, our_total), (qs, their_total))
 
 
@@ -80,10 +85,7 @@ def _compare(measure: Callable[..., float], p: Any, q: Any, axis: int | None) ->
             raise ArgumentError(f"p has {len(ours)} probabilities and q has {len(theirs)}. Give one for each symbol.")
     if len(ours) > LONGEST_PLAIN_LIST and theirs and (bits := _compare_long(measure, ours, theirs)) is not None:
         return bits
-    union = {**dict.fromkeys(ours), **dict.fromkeys(theirs)}
-    return (
-        measure([ours.get(symbol, 0) for symbol in union], [theirs.get(symbol, 0) for symbol in union]) if ours else 0.0
-    )
+    return measure(*_lined_up(ours, theirs)) if ours else 0.0
 
 
 def entropy(p: Any, base: float = 2, axis: int | None = -1) -> Any:

@@ -1,6 +1,6 @@
 """What kind of thing an argument is, told without importing the library that made it."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 from shannoncode.errors import ArgumentError
@@ -24,6 +24,13 @@ def is_missing(value: Any) -> bool:
         return value is None or bool(value != value)
     except TypeError:  # pandas.NA will not say whether it equals itself
         return True
+
+
+class Numbering(dict[Hashable, int]):
+    """Numbers each value as it first appears. Missing values share one number, though no NaN equals another."""
+
+    def __missing__(self, value: Hashable) -> int:
+        return self.setdefault(None if is_missing(value) else value, len(self))
 
 
 def require_samples(values: Any, name: str) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from shannoncode.errors import ArgumentError
 from shannoncode.measures.floats import quiet_floats
-from shannoncode.measures.kinds import is_missing
+from shannoncode.measures.kinds import Numbering
 
 _BATCH = 1 << 16
 _WIDEST = 1024  # bytes in one element
@@ -84,13 +84,6 @@ def npy_elements(pieces: Iterator[memoryview]) -> tuple[np.dtype[Any], tuple[int
             raise ArgumentError(f"the array's header promises {promised:,} bytes, but {size:,} follow. Save it again.")
 
     return dtype, shape, checked()
-
-
-class Numbering(dict[Hashable, int]):
-    """Numbers each value as it first appears. Missing values share one number, though no NaN equals another."""
-
-    def __missing__(self, value: Hashable) -> int:
-        return self.setdefault(None if is_missing(value) else value, len(self))
 
 
 def numbered(values: Iterable[Hashable], numbering: Numbering | None = None) -> Iterator[memoryview]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from shannoncode.errors import ArgumentError, reworded
+from shannoncode.measures.kinds import Numbering
 from shannoncode.sources import arrays
 from shannoncode.sources.streams import Source, in_memory, is_path, name_of
 from shannoncode.sources.symbols import Reading, Symbols, is_npy
@@ -17,18 +18,15 @@ class Pair:
     def __init__(self, sources: Sequence[Source], reading: Reading) -> None:
         if reading.kind is None and not any(map(in_memory, sources)) and not all(map(is_npy, sources)):
             reading = dataclasses.replace(reading, kind="byte")
-        self._sources, self._reading, self._numbering = sources, reading, arrays.Numbering()
+        self._sources, self._reading, self._numbering = sources, reading, Numbering()
         self.symbols = [self._opened(source) for source in sources]
-        names = [symbols.name for symbols in self.symbols]
+        first, second = self.symbols
         self._dtypes = [np.dtype(np.uint8) if one.name == "byte" else one.dtype for one in self.symbols]
-        self._dtype, name, self._part_width = self._dtypes[0], names[0], self.symbols[0].width
-        if names[0] != names[1] or self._part_width != self.symbols[1].width:
-            self._dtype = self._common_type()
-            name, self._part_width = (
-                ("item", 4) if self._dtype is None else (f"{self._dtype.name} value", self._dtype.itemsize)
-            )
-        self._part = name
-        self.name = name if reading.ngram == 1 else f"{name} {reading.ngram}-gram"
+        self._dtype, self._part, self._part_width = self._dtypes[0], first.name, first.width
+        if (first.name, first.width) != (second.name, second.width):
+            self._dtype = dtype = self._common_type()
+            self._part, self._part_width = ("item", 4) if dtype is None else (f"{dtype.name} value", dtype.itemsize)
+        self.name = self._part if reading.ngram == 1 else f"{self._part} {reading.ngram}-gram"
         self.width = self._part_width * int(reading.ngram)
 
     def _opened(self, source: Source) -> Symbols:
@@ -79,18 +77,13 @@ class Pair:
         if self._part in ("word", "line"):
             known = self._spellings(wanted)
         elif self._part == "item":
-            known = {
-                part: value
-                for value, number in self._numbering.items()
-                if (part := number.to_bytes(4, "little")) in wanted
-            }
+            items = list(self._numbering)  # in the order of their numbers
+            known = {part: items[int.from_bytes(part, "little")] for part in wanted}
         elif self._part == "character":
             known = {part: chr(int.from_bytes(part, "little")) for part in wanted}
         else:
-            known = {
-                part: _plain(np.frombuffer(part, np.uint8 if self._dtype is None else self._dtype)[0])
-                for part in wanted
-            }
+            dtype = np.uint8 if self._dtype is None else self._dtype  # a bit has a byte to itself
+            known = {part: _plain(np.frombuffer(part, dtype)[0]) for part in wanted}
         return [tuple(known[part] for part in symbol) if len(symbol) > 1 else known[symbol[0]] for symbol in parts]
 
 

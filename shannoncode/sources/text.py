@@ -90,9 +90,9 @@ class Decoder:
             offset += len(piece)
 
 
-def decode(data: bytes, encoding: str | None = None) -> str:
+def decode(data: bytes) -> str:
     """The characters of a whole text, without its BOM."""
-    return "".join(Decoder(encoding).decode([data] if data else []))
+    return "".join(Decoder().decode([data] if data else []))
 
 
 def _stands_alone(character: str) -> bool:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from shannoncode.errors import ArgumentError, reworded
 from shannoncode.sources.delimited import find_separators, rows
 from shannoncode.sources.streams import Source, name_of
-from shannoncode.sources.typed_numbers import may_be_thousands, parse_number
+from shannoncode.sources.typed_numbers import is_number, may_be_thousands, parse_number
 from shannoncode.sources.weights import WEIGHT_TITLE, table_text
 
 MOST_LINES = 256  # rows, and columns
@@ -81,7 +81,7 @@ def _grid(text: str) -> Grid:
     grid = grid[1:] if grid and grid[0][0].startswith("sep=") else grid
     while grid and all(len(row) > 1 and not row[-1] for row in grid):
         grid = [row[:-1] for row in grid]
-    while len(grid) > 2 and not any(grid[0][1:]) and parse_number(grid[0][0]) is None:  # a title
+    while len(grid) > 2 and not any(grid[0][1:]) and not is_number(grid[0][0]):  # a title
         grid = grid[1:]
     return grid
 
@@ -92,7 +92,7 @@ def _pivoted(grid: Grid) -> Grid:
         return grid
     cells = {(row, column): cell for row, column, cell in grid[1:]}
     side, top = (list(dict.fromkeys(line[axis] for line in grid[1:])) for axis in (0, 1))
-    if len(side) == len(grid) - 1 and all(parse_number(label) is not None for label in top):
+    if len(side) == len(grid) - 1 and all(map(is_number, top)):
         return grid
     if len(cells) < len(grid) - 1:
         raise ArgumentError(f"a pair of {grid[0][0]!r} and {grid[0][1]!r} is listed twice. Give each pair one line.")
@@ -101,7 +101,7 @@ def _pivoted(grid: Grid) -> Grid:
 
 
 def _is_word(cell: str) -> bool:
-    return cell not in _EMPTY and parse_number(cell) is None
+    return cell not in _EMPTY and not is_number(cell)
 
 
 def _ascending(line: Sequence[str]) -> bool:

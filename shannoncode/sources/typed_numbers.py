@@ -25,6 +25,10 @@ def parse_number(text: str) -> Fraction | None:
     return Fraction(text) / (100 if percent else 1) if _NUMBER.fullmatch(text) else None
 
 
+def is_number(text: str) -> bool:
+    return parse_number(text) is not None
+
+
 def may_be_thousands(text: str) -> bool:
     """Whether the number is one like 1.250, which is 1250 in much of the world."""
     return bool(_POINT_OR_THOUSANDS.fullmatch(text.strip()))

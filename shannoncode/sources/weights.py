@@ -17,7 +17,7 @@ from shannoncode.measures.checks import rounding_allowance
 from shannoncode.sources.delimited import QUOTED, SEPARATORS, Row, find_separators, rows
 from shannoncode.sources.streams import Source, chunks, name_of
 from shannoncode.sources.text import decode
-from shannoncode.sources.typed_numbers import may_be_thousands, parse_number
+from shannoncode.sources.typed_numbers import is_number, may_be_thousands, parse_number
 
 LARGEST_FILE = 16 << 20
 MOST_DENOMINATOR_BITS = 4096  # enough for any mix of doubles written out in decimal
@@ -120,7 +120,7 @@ def _columns(titles: Sequence[str]) -> tuple[int, int] | None:
     if not weights or not others:
         return None
     symbols = [at for at in others if _SYMBOL_TITLE.match(titles[at])]
-    if not symbols and any(parse_number(titles[at]) is not None for at in others):
+    if not symbols and any(is_number(titles[at]) for at in others):
         return None  # the letter p or the word "count", with its weight
     symbols = symbols or [at for at in others if titles[at].strip()] or others
     return symbols[0], next((at for at in weights if "count" in titles[at].lower()), weights[0])
@@ -184,7 +184,7 @@ def _table_entries(text: str) -> list[_Entry]:
     header = next((at for at, row in enumerate(table[:20]) if _columns(row.cells)), None)
     if header is None:
         start = next((at for at, row in enumerate(table) if not _is_heading(row.cells)), len(table))
-        if start == len(table) - 1 > 0 and all(parse_number(cell) is not None for cell in table[start].cells):
+        if start == len(table) - 1 > 0 and all(map(is_number, table[start].cells)):
             across = table[start - 1].cells, table[start].cells  # a row of symbols over a row of weights
             if len(across[0]) == len(across[1]) > 1:
                 return [*map(_Entry, map(_symbol, across[0]), across[1])]

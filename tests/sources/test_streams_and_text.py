@@ -66,8 +66,8 @@ def test_the_choice_waits_for_the_first_text_outside_ascii():
 
 
 def test_a_named_encoding_is_obeyed_and_its_bom_dropped():
-    assert decode("한".encode(), "latin-1") == "í\x95\x9c"
-    assert decode("한".encode("utf-8-sig"), "utf-8") == "한"
+    assert "".join(Decoder("latin-1").decode(["한".encode()])) == "í\x95\x9c"
+    assert "".join(Decoder("utf-8").decode(["한".encode("utf-8-sig")])) == "한"
 
 
 @pytest.mark.parametrize(

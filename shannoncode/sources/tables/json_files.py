@@ -146,8 +146,8 @@ def read_json(run: Run, texts: Iterator[str], copy: Path, reading: Reading) -> C
     line, is_array = _LINE.match(head), re.match(r"\s*\[\s*\{", head)
     by_line = bool(line) and (reading.orient == "records" or bool(head[line.end() if line else 0 :].strip()))
     if not (by_line or is_array or reading.orient == "records"):
-        while len(head) <= LARGEST_DOCUMENT and (pieces := list(itertools.islice(texts, 1))):
-            head += pieces[0]
+        while len(head) <= LARGEST_DOCUMENT and (piece := next(texts, None)) is not None:
+            head += piece
         if (document := _load(head)) is not None:
             head, by_line = "", True
             texts = _lines_of(_records_of(document, reading.orient, notes))

@@ -17,7 +17,7 @@ from shannoncode.sources.delimited import (
     rows,
 )
 from shannoncode.sources.tables.cells import Reading
-from shannoncode.sources.typed_numbers import parse_number
+from shannoncode.sources.typed_numbers import is_number
 
 WORDS_FOR_MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "-nan", "NaT", "NULL", "null", "\\N")
 
@@ -51,17 +51,13 @@ def _filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row.cells)
 
 
-def _is_number(cell: str) -> bool:
-    return parse_number(cell) is not None
-
-
 def _has_words_over_numbers(row: Row, below: list[Row]) -> bool:
     """Whether the row has no numbers, but has a word over a column of them."""
-    if any(map(_is_number, row.cells)):
+    if any(map(is_number, row.cells)):
         return False
     columns = zip(row.cells, *(other.cells for other in below[:10]), strict=False)
     return any(
-        cell.strip() not in ("", *WORDS_FOR_MISSING) and any(cells) and all(map(_is_number, filter(None, cells)))
+        cell.strip() not in ("", *WORDS_FOR_MISSING) and any(cells) and all(map(is_number, filter(None, cells)))
         for cell, *cells in columns
     )
 
@@ -73,8 +69,8 @@ def _looks_like_data(header: Row, body: list[Row]) -> bool:
         values = [cell for cell in cells if cell.strip()]
         if title.strip() and values:
             repeated.append(title in values)
-            if all(map(_is_number, values[:10])):
-                numeric.append(_is_number(title))
+            if all(map(is_number, values[:10])):
+                numeric.append(is_number(title))
     return all(numeric) if numeric else any(repeated)
 
 
@@ -108,7 +104,7 @@ def _spaces(text: str, notes: list[str]) -> tuple[str, bool]:
     """The separator of a text that has no other, and whether it is aligned. Pairs of words may be one column."""
     plain, unaligned = _cut_at_spaces(text), _cut_at_spaces(single_spaced(text))
     body = unaligned or plain
-    has_numbers = any(all(map(_is_number, cells)) for cells in zip(*body, strict=True))
+    has_numbers = any(all(map(is_number, cells)) for cells in zip(*body, strict=True))
     if not body or (len(body[0]) == 2 and body == plain and not has_numbers):
         if " " in text.partition("\n")[0].strip():
             notes.append("The table is taken to have one column. If spaces separate its cells, pass --separator ' '.")
@@ -137,13 +133,13 @@ def _is_title(row: Row, below: list[Row], fullest: int) -> bool:
 def _is_commented_header(table: list[Row]) -> bool:
     """As NumPy's savetxt writes one: a # and then a name for each column of the data below."""
     first, below = table[0].cells, table[1].cells if table[1:] else []
-    return first[0] == "#" and len(first) == len(below) + 1 and any(map(_is_number, below))
+    return first[0] == "#" and len(first) == len(below) + 1 and any(map(is_number, below))
 
 
 def _has_row_names(header: Row, body: list[Row], separator: str) -> bool:
     """As R writes them: the rows have one cell more than the header, and no two start alike."""
     longer = [cells for row in body if len(cells := row.cells) == len(header.cells) + 1]
-    if separator == "," and all(_is_number(row.text.replace(NEXT_CELL, ",")) for row in body):
+    if separator == "," and all(is_number(row.text.replace(NEXT_CELL, ",")) for row in body):
         return False  # one column, with decimal commas
     distinct = len({cells[0] for cells in longer}) == len(longer)
     return 2 * len(longer) > len(body) and distinct and any(cells[-1] for cells in longer)
@@ -211,4 +207,4 @@ def find_layout(head: str, reading: Reading) -> Layout:
     if usual and not any(titles[usual[0][0] :]):  # only the header ends in separators
         titles = titles[: usual[0][0]]
     all_quoted = all(cell.startswith(QUOTED) or not cell for row in body for cell in row.text.split(NEXT_CELL))
-    return Layout(separator, header, titles, row_names, all_quoted, all(map(_is_number, titles)), aligned, notes)
+    return Layout(separator, header, titles, row_names, all_quoted, all(map(is_number, titles)), aligned, notes)
