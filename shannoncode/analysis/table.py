@@ -16,7 +16,7 @@ from shannoncode.measures.counts import entropy_of_spectrum, sample_size, shared
 from shannoncode.records import Record
 from shannoncode.sources.delimited import QUOTINGS
 from shannoncode.sources.streams import Source, name_of
-from shannoncode.sources.tables.cells import Reading
+from shannoncode.sources.tables.cells import Options
 from shannoncode.sources.tables.counting import ColumnCounts, count_table
 from shannoncode.sources.tables.json_files import ORIENTS
 
@@ -111,8 +111,8 @@ def measure_table(
         for option, choice, choices in (("quoting", quoting, QUOTINGS), ("orient", orient, ORIENTS)):
             if choice not in (None, *choices):
                 raise ArgumentError(f"{option} is {choice!r}, but must be one of {', '.join(choices)}.")
-        reading = Reading(encoding, separator, header, quoting, _listed(skip), all_rows, orient, words, as_text, *kinds)
-        table = count_table(source, None if target is None else str(target), drop_missing, reading)
+        options = Options(encoding, separator, header, quoting, _listed(skip), all_rows, orient, words, as_text, *kinds)
+        table = count_table(source, None if target is None else str(target), drop_missing, options)
     ranked = [_measure(counts, at == table.target, drop_missing) for at, counts in enumerate(table.columns)]
     doubts = [f"In {column.name}, {note}" for column in table.columns for note in column.notes]
     if len(doubts) > _MOST_DOUBTS:

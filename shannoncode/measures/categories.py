@@ -95,7 +95,7 @@ def category_codes(values: Any, name: str) -> Codes:
         raise ArgumentError(f"{name} must be a sequence of hashable values, such as tuples: {error}.") from error
 
 
-def paired(first: Codes, second: Codes) -> Codes:
+def joint_codes(first: Codes, second: Codes) -> Codes:
     """Codes for the pairs."""
     seconds = int(second.max(initial=0)) + 1
     pairs = first.astype(np.min_scalar_type((int(first.max(initial=0)) + 1) * seconds))

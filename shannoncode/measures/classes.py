@@ -19,10 +19,10 @@ _VALUES_AT_ONCE = 1 << 17  # a batch of doubles that stays in the cache, however
 _ANOTHER_AXIS = "If the classes are not along that axis, pass axis."
 
 
-class _Unsaid(int): ...
+class _Default(int): ...
 
 
-LAST_AXIS = _Unsaid(-1)  # as a default, it can be told from a caller's own −1
+LAST_AXIS = _Default(-1)  # as a default, it can be told from a caller's own −1
 
 
 def weighted(weights: Any, nats: Any) -> Any:
@@ -115,7 +115,7 @@ class Predictions:
             place = row_name(name, rows.start + row, self.shape)
             checked_probabilities(range(self.classes), table[row].tolist(), place, allowance, f"{hint} {_ANOTHER_AXIS}")
 
-    def _price(self, table: NDArray[Any], rows: slice, *wanted: NDArray[Any]) -> list[Floats]:
+    def _surprisal(self, table: NDArray[Any], rows: slice, *wanted: NDArray[Any]) -> list[Floats]:
         """−log q for some or all of each row's predictions."""
         if not self._from_logits:
             hint = "For logits, pass from_logits=True."
@@ -143,8 +143,8 @@ class Predictions:
                 else:
                     indices = self.labels.reshape(-1, 1)[rows]
                     shares, values = weights[indices], table[np.arange(len(table))[:, None], indices]
-                prices = self._price(table, rows, values, *[table] * bool(smoothing))
-                nats[rows] = weighted(shares * (1 - smoothing), prices[0]).sum(axis=1)
+                surprisals = self._surprisal(table, rows, values, *[table] * bool(smoothing))
+                nats[rows] = weighted(shares * (1 - smoothing), surprisals[0]).sum(axis=1)
                 if smoothing:
-                    nats[rows] += weighted(weights, prices[1]).mean(axis=1) * smoothing
+                    nats[rows] += weighted(weights, surprisals[1]).mean(axis=1) * smoothing
         return np.where(self.kept, nats.reshape(self.shape), 0.0)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from shannoncode import measures
 from shannoncode.errors import ArgumentError
-from shannoncode.measures.categories import Codes, category_codes, chosen_rows, code_counts, paired
+from shannoncode.measures.categories import Codes, category_codes, chosen_rows, code_counts, joint_codes
 from shannoncode.measures.counts import entropy_of_counts, shared_information
 from shannoncode.measures.inputs import FEWEST_SAMPLES, symbols
 from shannoncode.measures.kinds import is_array, is_missing, require_ordered, require_samples
@@ -38,7 +38,7 @@ def coded(**named: Any) -> list[Codes]:
 
 def counted_bits(*columns: Codes) -> float:
     """The plug-in entropy of whole rows."""
-    return entropy_of_counts(code_counts(functools.reduce(paired, columns)))
+    return entropy_of_counts(code_counts(functools.reduce(joint_codes, columns)))
 
 
 def _as_numbers(values: NDArray[Any]) -> NDArray[Any] | None:
@@ -104,7 +104,7 @@ class _Column:
         return self.distinct > max(_MOST_WHOLE_NUMBERS, len(self.sample) / 20)
 
 
-class Pair:
+class ColumnPair:
     """Two columns, whose measures are in bits. `continuous` says how each is taken."""
 
     def __init__(self, discrete: Discrete, **named: Any) -> None:
@@ -140,9 +140,9 @@ class Pair:
         first, second = self.columns if self.continuous[0] else self.columns[::-1]
         assert first.numbers is not None
         if all(self.continuous) and second.numbers is not None:
-            nats = measures.neighbours.shared_by_numbers(first.numbers, second.numbers)
+            nats = measures.neighbours.kraskov_information(first.numbers, second.numbers)
         else:
-            nats = measures.neighbours.shared_with_classes(first.numbers, second.codes)
+            nats = measures.neighbours.ross_information(first.numbers, second.codes)
         return min(nats * BITS_PER_NAT, counted_bits(first.codes), counted_bits(second.codes))
 
     def conditional_entropy(self, differential: bool) -> float:

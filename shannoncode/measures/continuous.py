@@ -72,7 +72,7 @@ def _cross_entropy(p: Any, q: Any) -> Any:
             raise ArgumentError("q is samples, so p must be samples too. Draw some from p.")
         return _entropy(p) + measures.neighbours.kl_of_samples(p, q)
     if isinstance(p, Density) and isinstance(q, Density):
-        return np.broadcast_to(q.nats_to_code(p), shape_of(p, q))
+        return np.broadcast_to(q.cross_entropy_of(p), shape_of(p, q))
     if any(np.ndim(_entropy(density)) for density in (p, q) if not isinstance(density, np.ndarray)):
         raise ArgumentError("arrays of parameters need p and q to be Normal, Uniform or Laplace. Pass one at a time.")
     if isinstance(p, np.ndarray):

@@ -54,7 +54,7 @@ class Normal:
     def entropy(self) -> Any:
         return _HALF_LOG_TAU + np.log(self.std) + 0.5
 
-    def nats_to_code(self, source: "Density") -> Any:
+    def cross_entropy_of(self, source: "Density") -> Any:
         return _HALF_LOG_TAU + np.log(self.std) + np.square(source.rms_distance(self.mean) / self.std) / 2
 
     def rms_distance(self, point: Any) -> Any:
@@ -87,7 +87,7 @@ class Laplace:
     def entropy(self) -> Any:
         return np.log(2 * self.scale) + 1
 
-    def nats_to_code(self, source: "Density") -> Any:
+    def cross_entropy_of(self, source: "Density") -> Any:
         return np.log(2 * self.scale) + source.mean_distance(self.mean) / self.scale
 
     def rms_distance(self, point: Any) -> Any:
@@ -120,7 +120,7 @@ class Uniform:
     def entropy(self) -> Any:
         return np.log(self.high - self.low)
 
-    def nats_to_code(self, source: "Density") -> Any:
+    def cross_entropy_of(self, source: "Density") -> Any:
         low, high = source.support()
         return np.where((low >= self.low) & (high <= self.high), self.entropy(), math.inf)
 

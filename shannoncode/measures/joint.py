@@ -13,7 +13,7 @@ from typing import Any
 
 from shannoncode import measures
 from shannoncode.errors import ArgumentError
-from shannoncode.measures.columns import Discrete, Pair, coded, counted_bits
+from shannoncode.measures.columns import ColumnPair, Discrete, coded, counted_bits
 from shannoncode.measures.counts import entropy_of_counts
 from shannoncode.measures.discrete import entropy
 from shannoncode.measures.distribution import Distribution
@@ -49,7 +49,7 @@ def _conditional_bits(joint: Distribution) -> float:
     return math.fsum(given[y] * entropy_of_counts(weights) for y, weights in columns.items())
 
 
-def _shared_bits(joint: Distribution) -> float:
+def _mutual_bits(joint: Distribution) -> float:
     """KL from the product of the marginals, so exact weights give 0 for independence, and all digits near it."""
     if not joint.exact or sum(joint.weights.values()) > 2**256:  # or the total's square may not fit a float
         joint = Distribution.from_counts(joint)
@@ -80,7 +80,7 @@ def conditional_entropy(xs: Any, given: Any = None, base: float = 2, *, discrete
     """
     if given is None:
         return _conditional_bits(_of_pairs(xs)) / bits_per_unit(base)
-    pair = Pair(discrete, xs=xs, given=given)
+    pair = ColumnPair(discrete, xs=xs, given=given)
     differential = (discrete[0] if isinstance(discrete, tuple | list) else discrete) is not None
     return pair.conditional_entropy(differential) / bits_per_unit(base)
 
@@ -91,10 +91,10 @@ def mutual_information(xs: Any, ys: Any = None, base: float = 2, *, discrete: Di
     Discrete columns are counted as they stand, and continuous ones are estimated from nearest neighbours. `discrete`
     says which they are, for both or for each. None decides from the values.
     """
-    bits = _shared_bits(_of_pairs(xs)) if ys is None else Pair(discrete, xs=xs, ys=ys).mutual_information()
+    bits = _mutual_bits(_of_pairs(xs)) if ys is None else ColumnPair(discrete, xs=xs, ys=ys).mutual_information()
     return bits / bits_per_unit(base)
 
 
 def information_gain(labels: Any, feature: Any, base: float = 2, *, discrete: Discrete = None) -> float:
     """H(labels) − H(labels | feature), by which a decision tree picks a split. It is their mutual information."""
-    return Pair(discrete, labels=labels, feature=feature).mutual_information() / bits_per_unit(base)
+    return ColumnPair(discrete, labels=labels, feature=feature).mutual_information() / bits_per_unit(base)

@@ -54,14 +54,14 @@ def _kraskov(xs: Floats, ys: Floats, class_sizes: Any) -> float:
     return max(0.0, float(nats.mean()))
 
 
-def shared_by_numbers(xs: NDArray[Any], ys: NDArray[Any]) -> float:
+def kraskov_information(xs: NDArray[Any], ys: NDArray[Any]) -> float:
     """The mutual information of two continuous variables."""
     random = seeded(0)
     xs, ys = sorted((xs, ys), key=np.ndarray.tobytes)  # so that swapping them breaks ties in the same way
     return _kraskov(_normal_scores(xs, random), _normal_scores(ys, random), len(xs))
 
 
-def shared_with_classes(values: NDArray[Any], classes: NDArray[Any]) -> float:
+def ross_information(values: NDArray[Any], classes: NDArray[Any]) -> float:
     """Ross's estimator is Kraskov's, with the classes so far apart that every neighbour is of a point's own.
 
     A class with one member has no neighbour, so its row is taken to tell nothing.

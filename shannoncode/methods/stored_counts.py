@@ -7,7 +7,7 @@ from shannoncode.coders.bits import SLACK, whole_bytes
 from shannoncode.coders.table_rows import get_row, get_weights, put_counts, put_row
 from shannoncode.counting.code_length import estimated_bits
 from shannoncode.counting.histogram import Counters, clear, count_bytes, count_into
-from shannoncode.counting.sampling import SPACING, WORTH_SAMPLING, estimate_into
+from shannoncode.counting.sampled_histogram import SPACING, WORTH_SAMPLING, estimate_into
 from shannoncode.errors import CorruptDataError
 from shannoncode.methods.protocol import Account, Request, cross_entropy_bits
 from shannoncode.models.static.contexts import CONTEXTS, MOST_ORDER, MOST_ROWS, Tables, add_order_2, count_order_1

@@ -31,7 +31,7 @@ class Numbers(NamedTuple):
     least_gap: float
     median_gap: float
     distinct: int
-    unevenness: float  # the Kolmogorov–Smirnov distance of its different values from a uniform distribution
+    ks_distance: float  # the Kolmogorov–Smirnov distance of its different values from a uniform distribution
 
 
 def bins_for(rows: int) -> int:

@@ -18,7 +18,7 @@ COLUMNS_AT_ONCE = 500  # each column that is being read has buffers, so a wide t
 Query = tuple[str, dict[str, Any]]  # its text and its parameters
 
 
-class Reading(NamedTuple):
+class Options(NamedTuple):
     """How to read a table. None leaves the choice to the file."""
 
     encoding: str | None = None

@@ -16,7 +16,7 @@ from shannoncode.errors import ArgumentError, require
 from shannoncode.measures.counts import sample_size
 from shannoncode.sources.streams import Source
 from shannoncode.sources.tables.binning import Numbers, bin_pairs, find_numbers
-from shannoncode.sources.tables.cells import MOST_COLUMNS, Cells, Reading, among, column_names
+from shannoncode.sources.tables.cells import MOST_COLUMNS, Cells, Options, among, column_names
 from shannoncode.sources.tables.database import MEMORY_LIMITS, Run, confined_database
 from shannoncode.sources.tables.files import direct_path, read_cells
 from shannoncode.sources.tables.frames import is_frame, read_frame
@@ -117,12 +117,12 @@ def _compared(
 
 
 def _columns(
-    run: Run, cells: Cells, places: list[int], target: int | None, drop_missing: bool, reading: Reading
+    run: Run, cells: Cells, places: list[int], target: int | None, drop_missing: bool, options: Options
 ) -> Iterator[tuple[int, ColumnCounts]]:
     names = column_names(cells.titles)
-    numeric, categorical = ([_find(name, names) for name in given] for given in (reading.numeric, reading.categorical))
+    numeric, categorical = ([_find(name, names) for name in given] for given in (options.numeric, options.categorical))
     _count_pairs(run, cells, places, target)
-    notes = merge_spellings(run, cells, target, reading.missing, reading.as_text, numeric)
+    notes = merge_spellings(run, cells, target, options.missing, options.as_text, numeric)
     own = _spectra(run, "FROM pairs" if target is None else _totals("value"))
     missing = Counter(dict(run(_totals("value", "value = ''"))))
     values = {at: own[at] - Counter([missing[at]]) for at in places}
@@ -163,14 +163,14 @@ def _columns(
         yield at, ColumnCounts(names[at], missing[at], values[at], before, after, bins, is_name, notes[at])
 
 
-def count_table(source: Source, target: str | None, drop_missing: bool, reading: Reading) -> TableCounts:
+def count_table(source: Source, target: str | None, drop_missing: bool, options: Options) -> TableCounts:
     duckdb = require("duckdb", "table")
     with tempfile.TemporaryDirectory(prefix="shannoncode-") as scratch:
         folder = Path(scratch).resolve()
         try:
             with confined_database(folder, direct_path(source)) as run:
                 cells = (
-                    read_frame(run, source, folder) if is_frame(source) else read_cells(run, source, folder, reading)
+                    read_frame(run, source, folder) if is_frame(source) else read_cells(run, source, folder, options)
                 )
                 if not 0 < (width := len(cells.titles)) <= MOST_COLUMNS:
                     raise ArgumentError(
@@ -180,7 +180,7 @@ def count_table(source: Source, target: str | None, drop_missing: bool, reading:
                 found: dict[int, ColumnCounts] = {}
                 for start in range(0, width, cells.columns_at_once):
                     batch = {*range(start, width)[: cells.columns_at_once], start if place is None else place}
-                    found.update(_columns(run, cells, sorted(batch), place, drop_missing, reading))
+                    found.update(_columns(run, cells, sorted(batch), place, drop_missing, options))
                 columns = [found[at] for at in range(width)]
         except duckdb.Error as error:
             raise ArgumentError(_cause(error, folder)) from None

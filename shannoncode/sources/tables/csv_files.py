@@ -24,8 +24,8 @@ from shannoncode.sources.delimited import (
     rows_of,
     whole_lines,
 )
-from shannoncode.sources.tables.cells import COLUMNS_AT_ONCE, Cells, Reading, selection
-from shannoncode.sources.tables.layout import Layout, find_layout, is_decoration, single_spaced
+from shannoncode.sources.tables.cells import COLUMNS_AT_ONCE, Cells, Options, selection
+from shannoncode.sources.tables.dialect import Dialect, is_decoration, single_spaced, sniff
 
 _PIECE = 1 << 20
 _BLANK = f" \t{NEXT_CELL}{QUOTED}"
@@ -37,8 +37,8 @@ _TOTAL = re.compile(rf"\W*(grand )?(totals?|sum)\W*({NEXT_CELL}|$)", re.IGNORECA
 class _Rows:
     """The rows of a file under one way of quoting, and what was seen in writing them to `path`."""
 
-    layout: Layout
-    reading: Reading
+    dialect: Dialect
+    options: Options
     quoting: str
     path: Path
     misfit: Row | None = None
@@ -51,38 +51,38 @@ class _Rows:
 
     @property
     def width(self) -> int:
-        return len(self.layout.titles) + self.layout.row_names
+        return len(self.dialect.titles) + self.dialect.row_names
 
     def _is_plain(self, block: Block, data: bytes, rows: int) -> bool:
         """Whether the block surely holds nothing but rows of the table. This spares a loop over them."""
-        header, text = self.layout.header, "\n" + block.text
+        header, text = self.dialect.header, "\n" + block.text
         syntax = data.translate(None, _ALL_BUT_SYNTAX)
         return (
             block.lines_above >= header.line
-            and not any(0 < line - block.lines_above <= block.lines for line in self.reading.skip)
+            and not any(0 < line - block.lines_above <= block.lines for line in self.options.skip)
             and syntax == (NEXT_CELL * (self.width - 1) + "\n").encode() * rows
             and not re.search(f"\n(?:[-+=:{_BLANK}]*+|{re.escape(header.text)}|\\(\\d+ rows?\\))\n", text)
         )
 
     def _kept(self, block: Block) -> Iterator[Row]:
-        header, width = self.layout.header, self.width
+        header, width = self.dialect.header, self.width
         for row in rows_of(block):
-            if row.line <= header.line or row.line in self.reading.skip:
+            if row.line <= header.line or row.line in self.options.skip:
                 continue
             cells = row.text.split(NEXT_CELL)
             fits = len(cells) == width or (len(cells) > width and not "".join(cells[width:]).strip(_BLANK))
             if not row.text.strip(_BLANK if width > 1 else " \t"):
                 kind = "empty" if fits else ""
-            elif row.text == header.text and width > 1 and not self.layout.header_is_numbers:
+            elif row.text == header.text and width > 1 and not self.dialect.header_is_numbers:
                 kind = "repeats of the header"
-            elif is_decoration(row, self.layout.separator):
+            elif is_decoration(row, self.dialect.separator):
                 kind = "rules or comments"
             elif fits:
                 kind = None
             else:
                 self.misfit = row
                 return
-            if kind is None or (fits and self.reading.all_rows):
+            if kind is None or (fits and self.options.all_rows):
                 yield Row(row.line, NEXT_CELL.join(cells[:width]))
             elif kind:
                 self.left_out[kind] += 1
@@ -91,7 +91,7 @@ class _Rows:
         with source.open(encoding="utf-8", newline="") as text, self.path.open("wb") as file:
             # The header's block is read row by row, so it is kept short.
             sizes = itertools.chain([min(_PIECE, 4096)], itertools.repeat(_PIECE))
-            for block in blocks(itertools.takewhile(bool, map(text.read, sizes)), self.layout.separator, self.quoting):
+            for block in blocks(itertools.takewhile(bool, map(text.read, sizes)), self.dialect.separator, self.quoting):
                 data, rows = block.text.encode(), block.text.count("\n") if LINE_BREAK in block.text else block.lines
                 if rows and self._is_plain(block, data, rows):
                     self.last = Row(block.lines_above + block.lines, block.text.rsplit("\n", 2)[-2])
@@ -109,22 +109,22 @@ class _Rows:
         return self
 
 
-def _choose_quoting(source: Path, layout: Layout, reading: Reading) -> tuple[_Rows, str]:
+def _choose_quoting(source: Path, dialect: Dialect, options: Options) -> tuple[_Rows, str]:
     """The rows, and a note if there was a choice."""
 
     def read(quoting: str) -> _Rows:
-        return _Rows(layout, reading, quoting, source.with_suffix(f".{quoting}")).write(source)
+        return _Rows(dialect, options, quoting, source.with_suffix(f".{quoting}")).write(source)
 
-    standard = read(reading.quoting or "double")
-    if reading.quoting or not (standard.misfit or standard.stray_quote or standard.line_break):
+    standard = read(options.quoting or "double")
+    if options.quoting or not (standard.misfit or standard.stray_quote or standard.line_break):
         return standard, ""
     if standard.misfit or standard.stray_quote:
         escaped = read("backslash")
         if not escaped.misfit and (standard.misfit or not escaped.stray_quote):
             return escaped, "A backslash is taken to escape what follows it. If not, pass --quoting double."
-    if standard.quoted and QUOTED not in layout.header.text and not (literal := read("none")).misfit:
+    if standard.quoted and QUOTED not in dialect.header.text and not (literal := read("none")).misfit:
         # A program that quotes leaves no stray quotes, and seldom has a tab to put between them.
-        if standard.misfit or standard.stray_quote or layout.separator == "\t":
+        if standard.misfit or standard.stray_quote or dialect.separator == "\t":
             return literal, (
                 "Quotes are taken as ordinary characters, as every line then has the header's number of cells."
                 " If they enclose cells, pass --quoting double."
@@ -145,13 +145,13 @@ def _notes(rows: _Rows) -> Iterator[str]:
         yield f"The last row looks like a total, but is counted. To leave it out, pass --skip {rows.last.line}."
 
 
-def read_csv(texts: Iterator[str], copy: Path, reading: Reading) -> Cells:
+def read_csv(texts: Iterator[str], copy: Path, options: Options) -> Cells:
     head = "".join(itertools.islice(texts, 3))  # room for the longest line
-    layout = find_layout(head, reading)
+    dialect = sniff(head, options)
     texts = itertools.chain([head], texts)
     with copy.open("wb") as file:
-        file.writelines(map(str.encode, map(single_spaced, whole_lines(texts)) if layout.aligned else texts))
-    rows, note = _choose_quoting(copy, layout, reading)
+        file.writelines(map(str.encode, map(single_spaced, whole_lines(texts)) if dialect.aligned else texts))
+    rows, note = _choose_quoting(copy, dialect, options)
     for unused in {copy, *copy.parent.glob(f"{copy.name}.*")} - {rows.path}:
         with contextlib.suppress(OSError):
             unused.unlink()
@@ -166,8 +166,8 @@ def read_csv(texts: Iterator[str], copy: Path, reading: Reading) -> Cells:
         auto_detect = false, new_line = '\\n', compression = 'none', hive_partitioning = false,
         max_line_size = {room}, buffer_size = {room})"""
     columns = {f"c{at}": "VARCHAR" for at in range(rows.width)}
-    select = selection(list(columns)[layout.row_names :], table, {"path": str(rows.path), "columns": columns})
-    notes = [*layout.notes, *filter(None, [note]), *_notes(rows)]
+    select = selection(list(columns)[dialect.row_names :], table, {"path": str(rows.path), "columns": columns})
+    notes = [*dialect.notes, *filter(None, [note]), *_notes(rows)]
     return Cells(
-        layout.titles, select, COLUMNS_AT_ONCE, notes, typed=False, quoted=rows.quoted, all_quoted=layout.all_quoted
+        dialect.titles, select, COLUMNS_AT_ONCE, notes, typed=False, quoted=rows.quoted, all_quoted=dialect.all_quoted
     )

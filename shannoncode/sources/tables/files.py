@@ -12,7 +12,7 @@ from pathlib import Path
 from shannoncode.errors import ArgumentError
 from shannoncode.sources.streams import Source, chunks, is_path, name_of
 from shannoncode.sources.tables import json_files
-from shannoncode.sources.tables.cells import TEXT, Cells, Reading, selection
+from shannoncode.sources.tables.cells import TEXT, Cells, Options, selection
 from shannoncode.sources.tables.csv_files import read_csv
 from shannoncode.sources.tables.database import Run
 from shannoncode.sources.text import Decoder
@@ -62,7 +62,7 @@ def read_parquet(run: Run, path: str) -> Cells:
     )
 
 
-def _cells(run: Run, source: Source, pieces: Iterator[memoryview], copy: Path, reading: Reading) -> Cells:
+def _cells(run: Run, source: Source, pieces: Iterator[memoryview], copy: Path, options: Options) -> Cells:
     first = bytes(next(pieces, b""))
     everything: Iterator[bytes | memoryview] = itertools.chain([first], pieces)
     if first.startswith(_PACKED):
@@ -75,28 +75,28 @@ def _cells(run: Run, source: Source, pieces: Iterator[memoryview], copy: Path, r
         with copy.open("wb") as file:
             file.writelines(everything)
         return read_parquet(run, str(copy))
-    decoder = Decoder(reading.encoding)
-    cells = _read_text(run, name_of(source), decoder.decode(everything), copy, reading)
-    if reading.encoding is None and not decoder.encoding.startswith("utf"):
+    decoder = Decoder(options.encoding)
+    cells = _read_text(run, name_of(source), decoder.decode(everything), copy, options)
+    if options.encoding is None and not decoder.encoding.startswith("utf"):
         cells.notes.append(f"The text is taken to be in {decoder.encoding}. If it is not, pass --encoding.")
     return cells
 
 
-def _read_text(run: Run, name: str, texts: Iterator[str], copy: Path, reading: Reading) -> Cells:
+def _read_text(run: Run, name: str, texts: Iterator[str], copy: Path, options: Options) -> Cells:
     start = next(texts)
     if "\0" in start:
         raise ArgumentError(
             "it holds zero bytes, so it is not a table in text. If it is, remove them or name its --encoding."
         )
     texts, named_json = itertools.chain([start], texts), re.search(r"(?i)\.(jsonl?|ndjson)(\.gz)?$", name)
-    if reading.separator is None and (json_files.START.match(start) or json_files.ARRAY_LINE.match(start)):
-        return json_files.read_json(run, texts, copy, reading)
+    if options.separator is None and (json_files.START.match(start) or json_files.ARRAY_LINE.match(start)):
+        return json_files.read_json(run, texts, copy, options)
     if named_json:
         raise ArgumentError('it does not start with a JSON object. Give one {"column": value} object for each row.')
-    return read_csv(texts, copy, reading)
+    return read_csv(texts, copy, options)
 
 
-def read_cells(run: Run, source: Source, folder: Path, reading: Reading) -> Cells:
+def read_cells(run: Run, source: Source, folder: Path, options: Options) -> Cells:
     """The format is told from the content."""
     with contextlib.closing(_pieces(source)) as pieces:
-        return _cells(run, source, pieces, folder / "table", reading)
+        return _cells(run, source, pieces, folder / "table", options)

@@ -40,7 +40,7 @@ def _seldom_collide(numbers: Numbers, rows: int, distinct: int) -> bool:
 
 def _look_drawn(numbers: Numbers) -> bool:
     """Numbers that are drawn at random are spread uniformly. So is a steady trend, but that has no narrow gaps."""
-    uniform = numbers.unevenness < max(2 / math.sqrt(numbers.distinct), 0.1)
+    uniform = numbers.ks_distance < max(2 / math.sqrt(numbers.distinct), 0.1)
     return uniform and numbers.least_gap < numbers.median_gap / 4
 
 

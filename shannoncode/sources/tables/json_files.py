@@ -9,7 +9,7 @@ from typing import Any
 
 from shannoncode.errors import ArgumentError
 from shannoncode.sources.delimited import whole_lines
-from shannoncode.sources.tables.cells import COLUMNS_AT_ONCE, MOST_COLUMNS, TEXT, Cells, Query, Reading, column_names
+from shannoncode.sources.tables.cells import COLUMNS_AT_ONCE, MOST_COLUMNS, TEXT, Cells, Options, Query, column_names
 from shannoncode.sources.tables.database import Run
 from shannoncode.sources.tables.json_numbers import NUMBER_MARK, exact
 
@@ -141,16 +141,16 @@ def _lines_of(records: Iterable[dict[str, Any]]) -> Iterator[str]:
     yield from iter(lambda: "".join(itertools.islice(lines, 4096)), "")
 
 
-def read_json(run: Run, texts: Iterator[str], copy: Path, reading: Reading) -> Cells:
+def read_json(run: Run, texts: Iterator[str], copy: Path, options: Options) -> Cells:
     head, notes = "".join(itertools.islice(texts, 3)), list[str]()
     line, is_array = _LINE.match(head), re.match(r"\s*\[\s*\{", head)
-    by_line = bool(line) and (reading.orient == "records" or bool(head[line.end() if line else 0 :].strip()))
-    if not (by_line or is_array or reading.orient == "records"):
+    by_line = bool(line) and (options.orient == "records" or bool(head[line.end() if line else 0 :].strip()))
+    if not (by_line or is_array or options.orient == "records"):
         while len(head) <= LARGEST_DOCUMENT and (piece := next(texts, None)) is not None:
             head += piece
         if (document := _load(head)) is not None:
             head, by_line = "", True
-            texts = _lines_of(_records_of(document, reading.orient, notes))
+            texts = _lines_of(_records_of(document, options.orient, notes))
     texts = itertools.chain([head], texts)
     if by_line:
         if not (paths := list(_copy_lines(texts, copy))):

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from shannoncode.sources.delimited import LINE_BREAK
 from shannoncode.sources.tables.cells import TEXT, Cells, among, bare
 from shannoncode.sources.tables.database import Run
-from shannoncode.sources.tables.layout import WORDS_FOR_MISSING
+from shannoncode.sources.tables.dialect import WORDS_FOR_MISSING
 
 _NANS = ("NaN", "nan", "-nan")
 _IS_TEXT = f"prefix(value, '{TEXT}')"

@@ -16,7 +16,7 @@ from shannoncode.sources.delimited import (
     find_separators,
     rows,
 )
-from shannoncode.sources.tables.cells import Reading
+from shannoncode.sources.tables.cells import Options
 from shannoncode.sources.typed_numbers import is_number
 
 WORDS_FOR_MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "-nan", "NaT", "NULL", "null", "\\N")
@@ -28,7 +28,7 @@ _RULE = re.compile(f"[-+=: {NEXT_CELL}]*+")
 _REMARK = re.compile(r"\(\d+ rows?\)$|#")
 
 
-class Layout(NamedTuple):
+class Dialect(NamedTuple):
     separator: str
     header: Row  # the rows start after its line, which is 0 if there is no header
     titles: list[str]  # one for each column, and empty if the header has none
@@ -170,19 +170,19 @@ def _find_header(table: list[Row], separator: str, notes: list[str]) -> int:
     return start
 
 
-def find_layout(head: str, reading: Reading) -> Layout:
-    given, notes, aligned = reading.header, list[str](), False
-    if reading.separator is None:
+def sniff(head: str, options: Options) -> Dialect:
+    given, notes, aligned = options.header, list[str](), False
+    if options.separator is None:
         from_header = head.split("\n", max((given or 1) - 1, 0))[-1]
         if (separator := _separator(from_header, notes)) == _NO_SEPARATOR:
             separator, aligned = _spaces(from_header, notes)
             head = single_spaced(head) if aligned else head
     else:
-        separator = _given_separator(reading.separator)
+        separator = _given_separator(options.separator)
     found = (
         row
-        for row in rows(head, separator, reading.quoting or _quoting(head, separator))
-        if row.line >= (given or 0) and row.line not in reading.skip
+        for row in rows(head, separator, options.quoting or _quoting(head, separator))
+        if row.line >= (given or 0) and row.line not in options.skip
     )
     table = list(itertools.islice(found, ROWS_TO_JUDGE_BY))
     table = [row for row in table if row.text.startswith("#") or not is_decoration(row, separator)]
@@ -207,4 +207,4 @@ def find_layout(head: str, reading: Reading) -> Layout:
     if usual and not any(titles[usual[0][0] :]):  # only the header ends in separators
         titles = titles[: usual[0][0]]
     all_quoted = all(cell.startswith(QUOTED) or not cell for row in body for cell in row.text.split(NEXT_CELL))
-    return Layout(separator, header, titles, row_names, all_quoted, all(map(is_number, titles)), aligned, notes)
+    return Dialect(separator, header, titles, row_names, all_quoted, all(map(is_number, titles)), aligned, notes)
