@@ -43,7 +43,6 @@ def _run(
     **options: Any,
 ) -> None:
     """What is not given keeps the library's default."""
-    from shannoncode.render.pictures.experiment_plots import plot_experiment
     from shannoncode.render.pictures.figures import format_of
 
     if len(words) == 1 and words[0].isdecimal() and not as_text and not os.path.isfile(words[0]):
@@ -53,12 +52,11 @@ def _run(
     if words:
         typed = read_source(words, as_text, normalize)
         options["distribution"], files = typed.distribution, [*files, *typed.files]
-    output = Output(**{name: options.pop(name) for name in Output._fields if name in options}, sources=files)
+    shown = {name: options.pop(name) for name in Output._fields if name in options}
+    output = Output("experiments", **shown, sources=files)
     if output.plot is not None:
         format_of(output.plot)  # before the long work, so that a slip is caught early
-    result = experiment(**{name: value for name, value in options.items() if value is not None})
-    output.save_figure(lambda: plot_experiment(result))
-    output.show(result)
+    output.show(experiment(**{name: value for name, value in options.items() if value is not None}))
 
 
 @click.group(

@@ -154,7 +154,7 @@ def command(
         lengths, words = _own_lengths(lengths, words)
     typed = read_source(words, as_text, normalize) if words or not checks else None
     source = typed and typed.distribution
-    output, notes = Output(**shown, sources=typed.files if typed else ()), _how_it_was_read(typed, words)
+    output, notes = Output("codes", **shown, sources=typed.files if typed else ()), _how_it_was_read(typed, words)
     needs_code = with_tree or output.needs_tree or encode is not None or decode is not None
     names = [name for method in methods for name in method.split(",")]
     if compare or len(names) > 1 or names == ["all"]:
@@ -184,9 +184,7 @@ def command(
         table = teaching.code_table(source, *options)
         records, digits = [table], table.digits
     messages = coded_messages(PrefixCode(digits, arity), encode, decode, block) if needs_code else []
-    if with_tree or output.needs_tree:
-        tree = trees.tree_of(digits, source)
-        output.draw_tree(tree)
-        if with_tree:
-            notes.append(Verbatim(trees.to_lines(tree)))
-    output.show(*records, *messages, after=notes)
+    tree = trees.tree_of(digits, source) if with_tree or output.needs_tree else None
+    if tree and with_tree:
+        notes.append(Verbatim(trees.to_lines(tree)))
+    output.show(*records, *messages, after=notes, tree=tree)

@@ -25,12 +25,8 @@ def command(words: Sequence[str], labels: str | None, normalize: bool, names: st
       shannoncode joint "1/2 1/4; 0 1/4" --plot chain-rule.svg
       shannoncode joint "sky\\ground wet dry; cloudy 30 20; clear 5 45"
     """
-    from shannoncode.render.pictures.table_diagrams import plot_joint
-
     table, files = typed_table(words)
     named = None if names is None else re.split(r"\s*[,\\]\s*" if re.search(r"[,\\]", names) else r"\s+", names.strip())
     with normalizing():
         record = teaching.joint_table(table, named, normalize, labels)
-    output = Output(**shown, sources=files)
-    output.save_figure(lambda: plot_joint(record))
-    output.show(record)
+    Output("two_way_tables", **shown, sources=files).show(record)

@@ -1,11 +1,13 @@
 """How the teaching commands print a result and save its picture."""
 
+import importlib
 import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+import shannoncode as sc
 from shannoncode.cli.options import FILE, force, together
 from shannoncode.errors import ArgumentError
 from shannoncode.output import new_file
@@ -37,6 +39,7 @@ def output_options(picture: str | None, formats: Sequence[str] = TABLE_FORMATS) 
 
 
 class Output(NamedTuple):
+    views: str  # the module of render/views that shows the records
     style: str | None = None
     as_json: bool = False
     plot: str | None = None
@@ -47,29 +50,35 @@ class Output(NamedTuple):
     def needs_tree(self) -> bool:
         return self.plot is not None or self.style in TREE_FORMATS
 
-    def show(self, *records: object, after: Sequence[Part] = ()) -> None:
-        """Print the first record, the parts, and then the other records. In JSON they are one object."""
-        from shannoncode.render import json, latex, markdown, terminal
-        from shannoncode.render.views import codes, traces, universal_traces  # noqa: F401 (they register the views)
+    def show(self, *records: object, after: Sequence[Part] = (), tree: "Tree | None" = None) -> None:
+        """Print the first record, the parts, and then the other records. In JSON they are one object.
 
+        The picture is of the tree if there is one, and otherwise of the first record.
+        """
+        from shannoncode.render import json, latex, markdown, terminal
+
+        if tree:
+            self._draw_tree(tree)
+        elif self.plot is not None:
+            self._save_figure(self.plot, lambda: sc.picture(records[0]))
         if self.as_json and self.style not in (None, "json"):
             raise click.UsageError(f"--json and --format {self.style} ask for different things. Drop one.")
         if self.as_json or self.style == "json":
             fields = dict(field for record in records for field in json.fields_of(record, exact=True))
             click.echo(json.to_json(fields, exact=True))
         elif self.style not in TREE_FORMATS:
+            importlib.import_module(f"shannoncode.render.views.{self.views}")
             parts = [*view(records[0]), *after, *(part for record in records[1:] for part in view(record))]
             write = {"markdown": markdown.to_markdown, "latex": latex.to_latex}.get(self.style or "", terminal.to_text)
             click.echo(write(parts))
 
-    def save_figure(self, draw: Callable[[], "Figure"]) -> None:
+    def _save_figure(self, path: str, draw: Callable[[], "Figure"]) -> None:
         from shannoncode.render.pictures.figures import save
 
-        if self.plot is not None:
-            with new_file(self.plot, replace=self.force, sources=self.sources) as file:
-                save(draw(), file, self.plot)
+        with new_file(path, replace=self.force, sources=self.sources) as file:
+            save(draw(), file, path)
 
-    def draw_tree(self, tree: "Tree") -> None:
+    def _draw_tree(self, tree: "Tree") -> None:
         """Save it as --plot asks, and print it if that is the --format."""
         from shannoncode.render import trees
         from shannoncode.render.pictures import tree_picture
@@ -83,7 +92,7 @@ class Output(NamedTuple):
                 with new_file(self.plot, replace=self.force, sources=self.sources) as file:
                     file.write(source(kind))
             elif kind in ("png", "pdf"):
-                self.save_figure(lambda: tree_picture.to_figure(tree_picture.draw(tree)))
+                self._save_figure(self.plot, lambda: tree_picture.to_figure(tree_picture.draw(tree)))
             else:
                 raise ArgumentError(f"cannot tell a format from {self.plot!r}. End it in .svg, .png, .pdf or .dot.")
         if self.style in TREE_FORMATS and not self.as_json:

@@ -22,9 +22,5 @@ def command(words: Sequence[str], labels: str | None, normalize: bool, **shown: 
       shannoncode markov "0.9 0.1; 0.2 0.8"
       shannoncode markov "sun rain; 9/10 1/10; 1/5 4/5" --plot chain.svg
     """
-    from shannoncode.render.pictures.table_diagrams import plot_chain
-
     chain, files = read_chain(words, labels, normalize)
-    output = Output(**shown, sources=files)
-    output.save_figure(lambda: plot_chain(chain))
-    output.show(chain)
+    Output("two_way_tables", **shown, sources=files).show(chain)

@@ -141,12 +141,11 @@ def huffman(typed: Typed, message: str | None, decode: str | None, arity: int, *
     """
     from shannoncode.render.views.codes import tree_of_table
 
-    trace, output = teaching.trace_huffman(typed.distribution, arity), Output(**shown, sources=typed.files)
+    trace, output = teaching.trace_huffman(typed.distribution, arity), Output("traces", **shown, sources=typed.files)
     only_counted = message == typed.text and (decode is not None or bool(typed.files))
     messages = coded_messages(trace.table.code, None if only_counted else message, decode)
-    if output.needs_tree:
-        output.draw_tree(tree_of_table(trace.table, trace.tree_codewords))
-    output.show(trace, *messages)
+    tree = tree_of_table(trace.table, trace.tree_codewords) if output.needs_tree else None
+    output.show(trace, *messages, tree=tree)
 
 
 @command.command(no_args_is_help=True)
@@ -168,17 +167,13 @@ def arithmetic(
       shannoncode trace arithmetic a=1/2 b=1/3 c=1/6 --decode 0101001 --length 4
       shannoncode trace arithmetic a=0.2 b=0.5 c=0.3 --tag 0.372 --length 4
     """
-    from shannoncode.render.pictures.interval_plot import plot_intervals
-
     if (coded := _coded(decode, tag)) is None:
         trace = teaching.trace_arithmetic(_symbols(typed, message), typed.distribution)
     else:
         trace = teaching.trace_arithmetic_decoding(
             coded, _decoded_length(message not in (None, typed.text), length), typed.distribution
         )
-    output = Output(**shown, sources=typed.files)
-    output.save_figure(lambda: plot_intervals(trace))
-    output.show(trace, after=_base_note(decode))
+    Output("traces", **shown, sources=typed.files).show(trace, after=_base_note(decode))
 
 
 @command.command(no_args_is_help=True)
@@ -210,7 +205,7 @@ def ans(
         trace = teaching.trace_ans_decoding(
             decode, _decoded_length(message not in (None, typed.text), length), typed.distribution, precision
         )
-    Output(**shown).show(trace)
+    Output("traces", **shown).show(trace)
 
 
 @command.command(no_args_is_help=True)
@@ -250,7 +245,7 @@ def adaptive(
     else:
         length = _decoded_length(bool(words or message), length)
         trace = teaching.trace_adaptive_decoding(coded, length, symbols, order, alpha)
-    Output(**shown).show(trace, after=_base_note(decode))
+    Output("universal_traces", **shown).show(trace, after=_base_note(decode))
 
 
 @command.command(no_args_is_help=True)
@@ -282,7 +277,7 @@ def lz77(
     else:
         _check_no_message(bool(words or message))
         trace = teaching.trace_lz77_decoding(decode, lzss)
-    Output(**shown).show(trace)
+    Output("universal_traces", **shown).show(trace)
 
 
 @command.command(no_args_is_help=True)
@@ -306,4 +301,4 @@ def lz78(words: Sequence[str], message: str | None, alphabet: str | None, decode
     else:
         _check_no_message(bool(words or message))
         trace = teaching.trace_lz78_decoding(decode, symbols)
-    Output(**shown).show(trace)
+    Output("universal_traces", **shown).show(trace)
