@@ -2,40 +2,16 @@
 
 import re
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import shannoncode as sc
 from shannoncode import teaching
-from shannoncode.cli.lesson_input import (
-    Typed,
-    Words,
-    read_codewords,
-    read_message,
-    read_source,
-    source_options,
-)
+from shannoncode.cli.lesson_input import Typed, Words, coded_messages, read_codewords, read_source, source_options
 from shannoncode.cli.lesson_output import TABLE_FORMATS, TREE_FORMATS, Output, output_options
 from shannoncode.errors import ArgumentError
 from shannoncode.render.document import Paragraph, Part, Verbatim
-
-if TYPE_CHECKING:
-    from shannoncode.coders.prefix.prefix_code import PrefixCode
-
-
-def coded_messages(
-    code: "PrefixCode", message: str | None, digits: str | None, block: int | None = None
-) -> list[object]:
-    from shannoncode.teaching.block_codes import in_blocks
-
-    if message is not None and digits is not None:
-        raise click.UsageError("a message is either encoded or decoded. Ask for one at a time.")
-    if message is not None and block:
-        symbols = {symbol for each in code.codewords for symbol in each}
-        return [teaching.spell_out(code, in_blocks(read_message(message, symbols), block))]
-    if message is not None:
-        return [teaching.spell_out(code, read_message(message, code.codewords))]
-    return [] if digits is None else [teaching.read_back(code, digits)]
 
 
 def _own_codewords(value: str, words: Sequence[str]) -> tuple[dict[str, str], Sequence[str]]:
@@ -73,7 +49,6 @@ def _read_lengths(typed: str, symbols: Collection[str] | None) -> dict[str, int]
 
 
 def _how_it_was_read(typed: Typed | None, words: Sequence[str]) -> list[Part]:
-
     if typed and typed.text is not None:
         return [Paragraph(f"The probabilities are the counts of the text's {len(typed.text):,} characters.")]
     if (
@@ -137,8 +112,6 @@ def command(
       shannoncode code --lengths "1 2 3 3"
       shannoncode code a=0.9 b=0.1 --block 3
     """
-    from shannoncode.coders.prefix.prefix_code import PrefixCode
-    from shannoncode.measures import Distribution
     from shannoncode.render import trees
     from shannoncode.teaching.code_tables import METHODS
 
@@ -169,21 +142,20 @@ def command(
     options = names[0] if names else "huffman", arity, max_length, divisor
     if lengths is not None:
         kraft = teaching.check_lengths(_read_lengths(lengths, source), arity)
-        digits = kraft.code.digits if needs_code else {}
-        records = (
-            [kraft, teaching.check_code(kraft.codewords, source, arity)] if source and kraft.codewords else [kraft]
-        )
+        records, digits = [kraft], kraft.code.digits if needs_code else {}
+        if source and kraft.codewords:
+            records.append(teaching.check_code(kraft.codewords, source, arity))
     elif own is not None:
         check = teaching.check_code(own, source, arity)
         records, digits = [check], dict(check.codewords)
     elif block is not None:
         blocks = teaching.block_code(source, block, *options)
         records, digits = [blocks], blocks.table.digits
-        source = Distribution({row.symbol: row.probability for row in blocks.table.rows}) if needs_code else None
+        source = sc.Distribution({row.symbol: row.probability for row in blocks.table.rows}) if needs_code else None
     else:
         table = teaching.code_table(source, *options)
         records, digits = [table], table.digits
-    messages = coded_messages(PrefixCode(digits, arity), encode, decode, block) if needs_code else []
+    messages = coded_messages(sc.PrefixCode(digits, arity), encode, decode, block) if needs_code else []
     tree = trees.tree_of(digits, source) if with_tree or output.needs_tree else None
     if tree and with_tree:
         notes.append(Verbatim(trees.to_lines(tree)))

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+import shannoncode as sc
 from shannoncode.cli import options
 
 
@@ -21,9 +22,7 @@ def command(a: str, b: str, as_json: bool, **reading: Any) -> None:
       shannoncode compare monday.log tuesday.log
       shannoncode compare austen.txt dickens.txt --symbols word --fold-case
     """
-    from shannoncode.analysis.compare import compare
-
     for name in (a, b):
         if name != "-":
             os.stat(name)  # the library would advise on a str that names no file
-    options.show(compare(a, b, **reading), as_json, "comparison")
+    options.show(sc.compare(a, b, **reading), as_json, "comparison")

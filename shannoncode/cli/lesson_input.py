@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from shannoncode import teaching
+import shannoncode as sc
+from shannoncode import sources, teaching
 from shannoncode.cli.options import FILE, together
 from shannoncode.errors import ArgumentError
 from shannoncode.sources.streams import chunks
 
 if TYPE_CHECKING:
-    from shannoncode.measures import Distribution
     from shannoncode.teaching.markov_chains import MarkovChain
 
 LARGEST_TEXT = 64 << 20
@@ -69,16 +69,14 @@ table_options = together(  # for a two-way table
 @contextlib.contextmanager
 def normalizing() -> Iterator[None]:
     """The error for a wrong sum names the option."""
-    from shannoncode.sources.weights import SumError
-
     try:
         yield
-    except SumError as error:
+    except sources.weights.SumError as error:
         raise ArgumentError(f"{error} To divide them by their sum, add --normalize-weights.") from None
 
 
 class Typed(NamedTuple):
-    distribution: "Distribution"
+    distribution: "sc.Distribution"
     text: str | None  # if the distribution is the counts of one
     files: list[str]
 
@@ -90,13 +88,11 @@ def counted(text: str, *files: str) -> Typed:
 
 
 def _read_text(path: str) -> str:
-    from shannoncode.sources.text import decode
-
     data = bytes(next(chunks(path, LARGEST_TEXT + 1), b""))
     if len(data) > LARGEST_TEXT:
         raise ArgumentError(f"{path} is over {LARGEST_TEXT >> 20} MiB. Give a part of it, or use `shannoncode report`.")
     try:
-        return decode(data)
+        return sources.text.decode(data)
     except ArgumentError:
         raise ArgumentError(f"{path} is not text in a common encoding. Save it as UTF-8.") from None
 
@@ -118,8 +114,6 @@ def _pairs(words: Sequence[str]) -> Sequence[str]:
 
 
 def _read(words: Sequence[str], as_text: bool, normalize: bool) -> Typed:
-    from shannoncode.sources.weights import SumError, parse_weights, read_weights
-
     if not words:
         raise click.UsageError("there is no distribution. Give one such as a=1/2 b=1/4 c=1/4, a table file or a text.")
     if (
@@ -130,8 +124,8 @@ def _read(words: Sequence[str], as_text: bool, normalize: bool) -> Typed:
         if as_text:
             return counted(_read_text(words[0]), words[0])
         try:
-            return Typed(read_weights(words[0], normalize), None, [words[0]])
-        except SumError:
+            return Typed(sc.read_weights(words[0], normalize), None, [words[0]])
+        except sources.weights.SumError:
             raise
         except ArgumentError as error:
             raise ArgumentError(f"{error} If it is a text, add --text.") from None
@@ -139,7 +133,7 @@ def _read(words: Sequence[str], as_text: bool, normalize: bool) -> Typed:
         raise ArgumentError(f"there is no file {words[0]}. If that is itself the text, add --text.")
     if as_text or _is_text(words):
         return counted(" ".join(words))
-    return Typed(parse_weights(_pairs(words), normalize), None, [])
+    return Typed(sc.parse_weights(_pairs(words), normalize), None, [])
 
 
 def read_source(words: Sequence[str], as_text: bool = False, normalize: bool = False) -> Typed:
@@ -154,11 +148,9 @@ def read_source(words: Sequence[str], as_text: bool = False, normalize: bool = F
 
 def read_codewords(words: Sequence[str]) -> dict[str, str]:
     """a=0 b=10 c=11, or just 0 10 11, whose symbols are then a, b, c, ..."""
-    from shannoncode.sources.weights import default_names
-
     pieces = re.findall(r",=\w*|[^\s,;]+", re.sub(r"(?<=\S)\s*[=:]\s*(?=\w)", "=", " ".join(words)))
     if not any("=" in piece for piece in pieces):
-        return dict(zip(default_names(len(pieces)), pieces, strict=True))
+        return dict(zip(sources.weights.default_names(len(pieces)), pieces, strict=True))
     codewords: dict[str, str] = {}
     for piece in pieces:
         name, _, word = piece.rpartition("=")
@@ -179,6 +171,25 @@ def read_message(message: str, symbols: Collection[Any]) -> list[str]:
     return [word for piece in pieces for word in ([piece] if piece in symbols else piece.split())]
 
 
+def check_one_way(encodes: bool, decodes: bool) -> None:
+    if encodes and decodes:
+        raise click.UsageError("a message is either encoded or decoded. Ask for one at a time.")
+
+
+def coded_messages(
+    code: "sc.PrefixCode", message: str | None, digits: str | None, block: int | None = None
+) -> list[object]:
+    from shannoncode.teaching.block_codes import in_blocks
+
+    check_one_way(message is not None, digits is not None)
+    if message is None:
+        return [] if digits is None else [teaching.read_back(code, digits)]
+    if block:
+        symbols = {symbol for each in code.codewords for symbol in each}
+        return [teaching.spell_out(code, in_blocks(read_message(message, symbols), block))]
+    return [teaching.spell_out(code, read_message(message, code.codewords))]
+
+
 def read_text(words: Sequence[str], message: str | None) -> str:
     """The message of a coder that needs no distribution: the words, or the file that they name."""
     if message is not None and words:
@@ -194,10 +205,8 @@ def read_text(words: Sequence[str], message: str | None) -> str:
     return " ".join(words)
 
 
-def read_alphabet(typed: str | None) -> list[str] | None:
+def read_alphabet(typed: str) -> list[str]:
     """abc, or symbols that spaces or commas part. A space is typed as ␣."""
-    if typed is None:
-        return None
     parted = [symbol for symbol in re.split(r"[,\s]", typed) if symbol]
     return [symbol.replace("␣", " ") for symbol in (parted if len(parted) > 1 else typed)]
 
@@ -210,7 +219,6 @@ def typed_table(words: Sequence[str]) -> tuple[str, list[str]]:
 
 
 def read_chain(words: Sequence[str], labels: str | None, normalize: bool) -> tuple["MarkovChain", list[str]]:
-
     table, files = typed_table(words)
     with normalizing():
         return teaching.markov_chain(table, normalize, labels), files

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+import shannoncode as sc
 from shannoncode.cli import options
 
 
@@ -34,6 +35,4 @@ def command(file: str, missing: tuple[str, ...], as_json: bool, **choices: Any) 
     Example:
       shannoncode table corpora/table.csv --target sailed
     """
-    from shannoncode.analysis.table import measure_table
-
-    options.show(measure_table(file, missing=missing or None, **choices), as_json, "table")
+    options.show(sc.measure_table(file, missing=missing or None, **choices), as_json, "table")

@@ -9,10 +9,11 @@ from typing import Any
 import click
 
 from shannoncode import teaching
-from shannoncode.cli.code import coded_messages
 from shannoncode.cli.lesson_input import (
     Typed,
     WordsGroup,
+    check_one_way,
+    coded_messages,
     counted,
     normalize_option,
     read_alphabet,
@@ -21,15 +22,17 @@ from shannoncode.cli.lesson_input import (
     read_text,
 )
 from shannoncode.cli.lesson_output import TABLE_FORMATS, TREE_FORMATS, Output, output_options
-from shannoncode.cli.options import FILE
+from shannoncode.cli.options import FILE, together
 from shannoncode.render.document import Paragraph
 
 _message = click.option("--message", "--encode", metavar="MESSAGE", help="The message, if it is not the last word.")
 _length = click.option("-n", "--length", type=int, metavar="N", help="How many symbols to decode.")
 _decode = click.option("--decode", metavar="BITS", help="Decode these bits, in place of encoding a message.")
 _tag = click.option("--tag", metavar="NUMBER", help="Decode a decimal tag, such as 0.372.")
-_plain_message = click.argument("words", nargs=-1, type=FILE, metavar="[MESSAGE | TEXT_FILE]")
-_alphabet = click.option("--alphabet", metavar="abc", help="All the symbols, in order.  [default: the message's own]")
+_plain_message = together(click.argument("words", nargs=-1, type=FILE, metavar="[MESSAGE | TEXT_FILE]"), _message)
+_alphabet = click.option(
+    "--alphabet", type=read_alphabet, metavar="abc", help="All the symbols, in order.  [default: the message's own]"
+)
 
 
 class _Coders(WordsGroup):
@@ -81,11 +84,6 @@ def _symbols(typed: Typed, message: str | None) -> list[str]:
     return read_message(message, typed.distribution)
 
 
-def _check_no_message(has_one: bool) -> None:
-    if has_one:
-        raise click.UsageError("a message is either encoded or decoded. Ask for one at a time.")
-
-
 def _coded(decode: str | None, tag: str | None) -> object:
     """What --decode or --tag gives to decode, if either does."""
     from shannoncode.sources.typed_numbers import parse_number
@@ -100,14 +98,13 @@ def _coded(decode: str | None, tag: str | None) -> object:
 
 
 def _base_note(decode: str | None) -> list[Paragraph]:
-    looks_decimal = decode is not None and re.fullmatch(r"0?\.[01]+", decode.strip())
-    return (
-        [Paragraph("The digits were read as binary. If they are decimal, give them as --tag.")] if looks_decimal else []
-    )
+    if decode and re.fullmatch(r"0?\.[01]+", decode.strip()):
+        return [Paragraph("The digits were read as binary. If they are decimal, give them as --tag.")]
+    return []
 
 
 def _decoded_length(has_message: bool, length: int | None) -> int:
-    _check_no_message(has_message)
+    check_one_way(has_message, decodes=True)
     if length is None:
         raise click.UsageError(
             "the code does not say where the message ends. Give the number of symbols with --length."
@@ -210,7 +207,6 @@ def ans(
 
 @command.command(no_args_is_help=True)
 @_plain_message
-@_message
 @_alphabet
 @click.option("--order", default=0, metavar="K", help="Count apart after each context of K symbols.")
 @click.option("--alpha", default="1/2", show_default=True, help="What is added to each count. 1 is Laplace's rule.")
@@ -221,7 +217,7 @@ def ans(
 def adaptive(
     words: Sequence[str],
     message: str | None,
-    alphabet: str | None,
+    alphabet: list[str] | None,
     order: int,
     alpha: str,
     decode: str | None,
@@ -236,21 +232,19 @@ def adaptive(
       shannoncode trace adaptive aabaa --alpha 1
       shannoncode trace adaptive --alphabet ab --alpha 1 --decode 01000 --length 5
     """
-    symbols = read_alphabet(alphabet)
     if (coded := _coded(decode, tag)) is None:
         text = read_text(words, message)
-        trace = teaching.trace_adaptive(read_message(text, symbols) if symbols else text, symbols, order, alpha)
-    elif symbols is None:
+        trace = teaching.trace_adaptive(read_message(text, alphabet) if alphabet else text, alphabet, order, alpha)
+    elif alphabet is None:
         raise click.UsageError("the code does not say what the symbols are. Give them in order with --alphabet.")
     else:
         length = _decoded_length(bool(words or message), length)
-        trace = teaching.trace_adaptive_decoding(coded, length, symbols, order, alpha)
+        trace = teaching.trace_adaptive_decoding(coded, length, alphabet, order, alpha)
     Output("universal_traces", **shown).show(trace, after=_base_note(decode))
 
 
 @command.command(no_args_is_help=True)
 @_plain_message
-@_message
 @click.option("--window", type=int, metavar="N", help="A match starts at most N symbols back.  [default: no limit]")
 @click.option("--lookahead", type=int, metavar="N", help="A token covers at most N symbols.  [default: no limit]")
 @click.option("--lzss", is_flag=True, help="Write (0,literal) or (1,offset,length) in place of triples.")
@@ -275,18 +269,19 @@ def lz77(
     if decode is None:
         trace = teaching.trace_lz77(read_text(words, message), window, lookahead, lzss)
     else:
-        _check_no_message(bool(words or message))
+        check_one_way(bool(words or message), decodes=True)
         trace = teaching.trace_lz77_decoding(decode, lzss)
     Output("universal_traces", **shown).show(trace)
 
 
 @command.command(no_args_is_help=True)
 @_plain_message
-@_message
 @_alphabet
 @click.option("--decode", metavar="TOKENS", help="Decode these tokens or bits, in place of encoding a message.")
 @output_options(None)
-def lz78(words: Sequence[str], message: str | None, alphabet: str | None, decode: str | None, **shown: Any) -> None:
+def lz78(
+    words: Sequence[str], message: str | None, alphabet: list[str] | None, decode: str | None, **shown: Any
+) -> None:
     """A growing dictionary of phrases, and back.
 
     \b
@@ -294,11 +289,10 @@ def lz78(words: Sequence[str], message: str | None, alphabet: str | None, decode
       shannoncode trace lz78 1011010100010
       shannoncode trace lz78 --decode "(0,a) (0,b) (1,c)"
     """
-    symbols = read_alphabet(alphabet)
     if decode is None:
         text = read_text(words, message)
-        trace = teaching.trace_lz78(read_message(text, symbols) if symbols else text, symbols)
+        trace = teaching.trace_lz78(read_message(text, alphabet) if alphabet else text, alphabet)
     else:
-        _check_no_message(bool(words or message))
-        trace = teaching.trace_lz78_decoding(decode, symbols)
+        check_one_way(bool(words or message), decodes=True)
+        trace = teaching.trace_lz78_decoding(decode, alphabet)
     Output("universal_traces", **shown).show(trace)
