@@ -1,15 +1,20 @@
 """Numbers that may be exact, as fractions or decimals for the eye."""
 
+import math
 from collections.abc import Callable, Iterable
 from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
 
 _LONGEST_DENOMINATOR = 10**12  # beyond it, decimals are easier to read
+_LONGEST_AT_A_GLANCE = 1000
 _EXACT = Context(prec=MAX_PREC)
+NONE = "–"  # in a cell that has nothing to show
 
 
-def decimal(value: Fraction | float, places: int = 4) -> str:
+def decimal(value: Fraction | float | None, places: int = 4) -> str:
     """What is too small for the places gets an exponent, unless it is only a float's rounding error."""
+    if value is None:
+        return NONE
     number = float(value)
     if (0 if isinstance(value, Fraction) else 1e-12) < abs(number) < 0.5 * 10**-places:
         return f"{number:.1e}"
@@ -23,6 +28,18 @@ def is_short_fraction(value: Fraction | float) -> bool:
 def brief(value: Fraction | float) -> str:
     """The fraction if there is a short one, or else four digits."""
     return str(value) if is_short_fraction(value) else f"{float(value):.4g}"
+
+
+def short(value: Fraction | float | None) -> str:
+    """A fraction that can be taken in at a glance, or else decimals."""
+    return str(value) if isinstance(value, Fraction) and value.denominator <= _LONGEST_AT_A_GLANCE else decimal(value)
+
+
+def decimals(value: Fraction, width: Fraction) -> str:
+    """The value to as many places as tell apart the ends of an interval this wide."""
+    places = 3 + math.ceil(math.log10(width.denominator) - math.log10(width.numerator))
+    whole, part = divmod(round(value * 10**places), 10**places)
+    return f"{whole}.{part:0{places}}".rstrip("0").rstrip(".")
 
 
 def exact_decimal(value: Fraction) -> str:
@@ -52,6 +69,4 @@ def in_full(value: Fraction | float) -> str:
         return decimal(value)
     if value.denominator == 1:
         return str(value)
-    return (
-        f"{value} = {decimal(value).rstrip('0')}" if 10**4 % value.denominator == 0 else f"{value} ≈ {decimal(value)}"
-    )
+    return f"{value} = {exact_decimal(value)}" if 10**4 % value.denominator == 0 else f"{value} ≈ {decimal(value)}"

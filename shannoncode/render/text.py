@@ -1,7 +1,7 @@
 """Users' text and symbols, made safe and visible, and amounts as every command words them."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 
 def printable(text: str) -> str:
@@ -16,6 +16,11 @@ def symbol_label(symbol: Hashable) -> str:
     return printable(symbol).replace(" ", "␣") if isinstance(symbol, str) else printable(str(symbol))
 
 
+def message_label(message: Sequence[Hashable]) -> str:
+    labels = [*map(symbol_label, message)]
+    return ("" if all(len(label) == 1 for label in labels) else " ").join(labels) or "the empty message"
+
+
 def shortened(text: str, longest: int = 40) -> str:
     return text if len(text) <= longest else f"{text[:longest]}…"
 
@@ -23,6 +28,10 @@ def shortened(text: str, longest: int = 40) -> str:
 def in_bytes(bits: float) -> int:
     """The fewest whole bytes that hold the bits."""
     return math.ceil(round(bits / 8, 6))
+
+
+def formatted(value: float | None, spec: str, missing: str = "") -> str:
+    return missing if value is None else format(value, spec)
 
 
 def amount(count: int, thing: str) -> str:

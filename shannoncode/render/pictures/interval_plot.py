@@ -5,12 +5,10 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from shannoncode.errors import ArgumentError
-from shannoncode.render.exact import exact_decimal
+from shannoncode.render.exact import decimals, exact_decimal
 from shannoncode.render.pictures.figures import BLUE, GREY, INK, RED, new_figure
 from shannoncode.render.terminal import width_of
-from shannoncode.render.text import amount, shortened, symbol_label
-from shannoncode.render.views.codes import message_label
-from shannoncode.render.views.traces import decimals
+from shannoncode.render.text import amount, message_label, shortened, symbol_label
 from shannoncode.teaching.arithmetic_trace import ArithmeticTrace
 
 if TYPE_CHECKING:

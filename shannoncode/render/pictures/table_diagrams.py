@@ -5,11 +5,10 @@ import math
 from typing import TYPE_CHECKING
 
 from shannoncode.errors import ArgumentError
-from shannoncode.render.exact import notation_for
+from shannoncode.render.exact import notation_for, short
 from shannoncode.render.pictures.figures import BLUE, GREEN, GREY, INK, ORANGE, SKY, new_figure
 from shannoncode.render.terminal import width_of
 from shannoncode.render.text import printable, shortened, symbol_label
-from shannoncode.render.views.two_way_tables import short
 from shannoncode.teaching.joint_tables import JointTable
 from shannoncode.teaching.markov_chains import MarkovChain
 

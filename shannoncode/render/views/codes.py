@@ -8,9 +8,9 @@ from shannoncode.coders.prefix.decodability import Ambiguity
 from shannoncode.coders.prefix.prefix_code import PrefixCode
 from shannoncode.render import trees
 from shannoncode.render.document import Heading, Paragraph, Part, Table, Verbatim, facts_table, view
-from shannoncode.render.exact import brief, decimal, in_full, is_short_fraction
+from shannoncode.render.exact import NONE, brief, decimal, in_full, is_short_fraction
 from shannoncode.render.terminal import width_of
-from shannoncode.render.text import amount, symbol_label
+from shannoncode.render.text import amount, message_label, symbol_label
 from shannoncode.teaching.block_codes import BlockCode
 from shannoncode.teaching.code_checks import CodeCheck
 from shannoncode.teaching.code_tables import CodeComparison, CodeTable
@@ -20,7 +20,6 @@ from shannoncode.teaching.kraft import KraftCheck
 SMALL_TREE = 40, 20  # the leaves and the depth of a tree that is shown without being asked for
 _MOST_NOTEBOOK_ROWS = 100
 _LINE_WIDTH = 88
-_NONE = "–"
 _NAMES = {
     "huffman": "Huffman",
     "shannon": "Shannon",
@@ -33,11 +32,6 @@ _NAMES = {
     "elias-omega": "Elias omega",
     "given": "Your",
 }
-
-
-def message_label(message: Sequence[Hashable]) -> str:
-    labels = [*map(symbol_label, message)]
-    return ("" if all(len(label) == 1 for label in labels) else " ").join(labels) or "the empty message"
 
 
 def _variant(table: CodeTable) -> str:
@@ -73,8 +67,8 @@ def _symbols(table: CodeTable, title: str = "Symbol") -> Table:
             *([str(row.probability)] if fractions else []),
             decimal(row.probability),
             decimal(row.information),
-            str(row.length or _NONE),
-            row.codeword or _NONE,
+            str(row.length or NONE),
+            row.codeword or NONE,
         )
         for row in table.rows
     ]
@@ -159,7 +153,7 @@ def _(comparison: CodeComparison) -> list[Part]:
         for code in codes
     ]
     words = [
-        (symbol_label(row.symbol), brief(row.probability), *(code.rows[at].codeword or _NONE for code in codes))
+        (symbol_label(row.symbol), brief(row.probability), *(code.rows[at].codeword or NONE for code in codes))
         for at, row in enumerate(first.rows)
     ]
     figures = [

@@ -2,6 +2,10 @@
 
 import itertools
 import math
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple
+from numbers import Integral
+from typing import Any
 
 from shannoncode.measures import Distribution
 from shannoncode.render.document import Heading, Paragraph, Part, Table, facts_table, view
@@ -23,10 +27,6 @@ def listed(distribution: Distribution) -> str:
     return " ".join(pairs) if len(pairs) <= _MOST_LISTED else f"{' '.join(pairs[:3])} … ({len(pairs)} symbols)"
 
 
-def _cell(value: float | None, places: int = 4) -> str:
-    return "–" if value is None else decimal(value, places)
-
-
 def _setting(**lines: str) -> Table:
     return facts_table(*[(title.capitalize(), line) for title, line in lines.items()])
 
@@ -35,16 +35,20 @@ def _drawn(trials: int, seed: int) -> str:
     return f"{amount(trials, 'random message')} of each length (seed {seed})"
 
 
-def _numbers(columns: tuple[str, ...], rows: list[tuple[str, ...]]) -> Table:
-    return Table(columns, rows, ">" * len(columns))
+def _numbers(columns: Sequence[str], rows: Iterable[Iterable[Any]], places: int = 4) -> Table:
+    """A cell is a count, a figure to so many places, or text that is ready."""
+
+    def cell(value: Any) -> str:
+        return (
+            value if isinstance(value, str) else f"{value:,}" if isinstance(value, Integral) else decimal(value, places)
+        )
+
+    return Table(columns, [[*map(cell, row)] for row in rows], ">" * len(columns))
 
 
 @view.register
 def _(experiment: HuffmanExperiment) -> list[Part]:
-    rows: list[tuple[str, ...]] = [
-        (str(row.symbols), *map(decimal, (row.least_excess, row.mean_excess, row.greatest_excess)))
-        for row in experiment.rows
-    ]
+    rows = [(row.symbols, row.least_excess, row.mean_excess, row.greatest_excess) for row in experiment.rows]
     excesses = [length - entropy for row in experiment.rows for entropy, length in row.points]
     return [
         Heading("Huffman's code is within one bit of the entropy"),
@@ -63,14 +67,7 @@ def _(experiment: HuffmanExperiment) -> list[Part]:
 
 @view.register
 def _(experiment: BlockExperiment) -> list[Part]:
-    rows: list[tuple[str, ...]] = [
-        (
-            str(row.block),
-            f"{row.codewords:,}",
-            *map(decimal, (row.upper_bound, row.average_length, row.measured, row.average_length - experiment.entropy)),
-        )
-        for row in experiment.rows
-    ]
+    rows = [(*astuple(row), row.average_length - experiment.entropy) for row in experiment.rows]
     pairs = itertools.pairwise(experiment.rows)
     worse = next(((a.block, b.block) for a, b in pairs if b.average_length > a.average_length + 1e-12), None)
     unsteady = f" It does not fall steadily: blocks of {worse[1]} cost more than blocks of {worse[0]}." if worse else ""
@@ -88,9 +85,7 @@ def _(experiment: BlockExperiment) -> list[Part]:
 
 @view.register
 def _(experiment: BinaryExperiment) -> list[Part]:
-    rows: list[tuple[str, ...]] = [
-        (f"{row.probability:.2f}", *map(decimal, (row.entropy, row.huffman, row.arithmetic))) for row in experiment.rows
-    ]
+    rows = [(decimal(row.probability, 2), row.entropy, row.huffman, row.arithmetic) for row in experiment.rows]
     return [
         Heading("A biased coin holds less than a bit, but Huffman's code spends one"),
         _setting(
@@ -107,12 +102,14 @@ def _(experiment: BinaryExperiment) -> list[Part]:
 
 @view.register
 def _(experiment: ArithmeticExperiment) -> list[Part]:
-    rows: list[tuple[str, ...]] = [
+    rows = [
         (
-            f"{row.length:,}",
-            *(decimal(mean, 2) for mean in (row.information, row.code_length)),
-            *map(decimal, (row.least_excess, row.greatest_excess)),
-            decimal(row.encoded, 2),
+            row.length,
+            row.information,
+            row.code_length,
+            decimal(row.least_excess),
+            decimal(row.greatest_excess),
+            row.encoded,
         )
         for row in experiment.rows
     ]
@@ -124,7 +121,7 @@ def _(experiment: ArithmeticExperiment) -> list[Part]:
             theory="the code exceeds the information, −log₂ P(message), by less than 2 bits",
             measured=f"{_drawn(experiment.trials, experiment.seed)}, coded in exact fractions",
         ),
-        _numbers(("Length\nsymbols", *titles, "sc.encode\nmean bits"), rows),
+        _numbers(("Length\nsymbols", *titles, "sc.encode\nmean bits"), rows, places=2),
         Paragraph(
             "The 2 bits are paid once a message, so the cost a symbol vanishes. The last column is the compiled coder, "
             "which writes whole bytes and adds the length and a checksum."
@@ -143,7 +140,7 @@ def _(experiment: MismatchExperiment) -> list[Part]:
         ("Huffman's overhead", "huffman_overhead"),
         ("Length of Shannon's code", "shannon_length"),
     )
-    rows = [(title, *(_cell(getattr(way, name)) for way in (forward, backward))) for title, name in figures]
+    rows = [(title, *(decimal(getattr(way, name)) for way in (forward, backward))) for title, name in figures]
     infinite = math.isinf(forward.kl_divergence + backward.kl_divergence)
     return [
         Heading("The wrong model costs the KL divergence"),
@@ -161,8 +158,10 @@ def _(experiment: MismatchExperiment) -> list[Part]:
     ]
 
 
-def _power_of_ten(log2: float) -> str:
+def _power_of_ten(log2: float | None) -> str:
     """A fraction that may be too small for a float."""
+    if log2 is None:
+        return "0"
     exponent, fraction = divmod(log2 * math.log10(2), 1)
     if exponent >= -3:
         return decimal(2**log2)
@@ -172,13 +171,8 @@ def _power_of_ten(log2: float) -> str:
 
 @view.register
 def _(experiment: TypicalExperiment) -> list[Part]:
-    rows: list[tuple[str, ...]] = [
-        (
-            f"{row.length:,}",
-            *map(_cell, (row.probability, row.measured, row.rate)),
-            "0" if row.log2_share is None else _power_of_ten(row.log2_share),
-        )
-        for row in experiment.rows
+    rows = [
+        (row.length, row.probability, row.measured, row.rate, _power_of_ten(row.log2_share)) for row in experiment.rows
     ]
     titles = "Length n\nsymbols", "P(typical)\nexact", "P(typical)\nmeasured", f"log₂(set size) / n{_RATE}"
     return [
@@ -206,10 +200,7 @@ def learning_formula(experiment: LearningExperiment) -> str:
 
 @view.register
 def _(experiment: LearningExperiment) -> list[Part]:
-    rows: list[tuple[str, ...]] = [
-        (f"{row.length:,}", *(decimal(bits, 2) for bits in (row.predicted, row.ideal, row.measured)))
-        for row in experiment.rows
-    ]
+    titles = "Length n\nsymbols", "Theory\nbits", "Ideal lengths\nbits", "Arithmetic coder\nbits"
     return [
         Heading("Learning a model costs ½·log₂ n bits a parameter"),
         _setting(
@@ -218,7 +209,7 @@ def _(experiment: LearningExperiment) -> list[Part]:
             theory=f"for large n, the learner spends {learning_formula(experiment)} bits more",
             measured=f"the mean extra cost of {_drawn(experiment.trials, experiment.seed)}",
         ),
-        _numbers(("Length n\nsymbols", "Theory\nbits", "Ideal lengths\nbits", "Arithmetic coder\nbits"), rows),
+        _numbers(titles, map(astuple, experiment.rows), places=2),
         Paragraph(
             "The total grows, but the cost a symbol vanishes. A model with many contexts pays it in each of them. "
             "The coder writes whole bytes, which shows in short messages."
@@ -244,15 +235,12 @@ def _chain_setting(experiment: MarkovExperiment | LempelZivExperiment, theory: s
 
 @view.register
 def _(experiment: MarkovExperiment) -> list[Part]:
-    rows: list[tuple[str, ...]] = [
-        (f"{row.length:,}", *map(decimal, (row.order_0, row.order_1, row.bwt, row.known))) for row in experiment.rows
-    ]
     titles = (f"{coder}{_RATE}" for coder in ("Order 0", "Order 1", "bwt", "Known chain"))
     least = decimal(experiment.chain.stationary_entropy)
     return [
         Heading("Coders with context approach the entropy rate"),
         _chain_setting(experiment, f"no coder averages less, and order 0 stops at H(π) = {least} bits"),
-        _numbers(("Length n\nsymbols", *titles), rows),
+        _numbers(("Length n\nsymbols", *titles), map(astuple, experiment.rows)),
         Paragraph(
             "Orders 0 and 1 are arithmetic coding under counts that it learns. bwt is the default method for files, "
             "and is not told the order. Headers are counted, which shows in short messages, and one sample can fall "
@@ -263,12 +251,8 @@ def _(experiment: MarkovExperiment) -> list[Part]:
 
 @view.register
 def _(experiment: LempelZivExperiment) -> list[Part]:
-    rows: list[tuple[str, ...]] = [
-        (
-            f"{row.length:,}",
-            f"{row.phrases:,.0f}",
-            *map(decimal, (row.lz78, row.lz78 - experiment.entropy_rate, row.lz, row.order_1)),
-        )
+    rows = [
+        (row.length, round(row.phrases), row.lz78, row.lz78 - experiment.entropy_rate, row.lz, row.order_1)
         for row in experiment.rows
     ]
     titles = (f"{coder}{_RATE}" for coder in ("LZ78", "LZ78 − rate", "lz (LZ77)", "Order 1"))

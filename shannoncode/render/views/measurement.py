@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from shannoncode.analysis.estimates import Order
 from shannoncode.analysis.measure import FileMeasurements, Measurement
 from shannoncode.render.document import Heading, Paragraph, Part, Table, facts_table, view
-from shannoncode.render.text import amount, in_bytes
+from shannoncode.render.text import amount, formatted, in_bytes
 
 
 def _order_row(order: Order) -> list[str]:
@@ -15,7 +15,7 @@ def _order_row(order: Order) -> list[str]:
         f"{order.contexts:,}",
         f"{order.entropy:.6f}",
         f"{order.adaptive_length:.4f}",
-        "-" if order.estimate is None else f"{order.estimate:.4f}",
+        formatted(order.estimate, ".4f", "-"),
         "-" if order.interval is None else "{:.4f} to {:.4f}".format(*order.interval),
         "undersampled" * order.undersampled,
     ]

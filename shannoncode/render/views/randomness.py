@@ -4,13 +4,9 @@ import math
 
 from shannoncode.analysis.randomness import Randomness
 from shannoncode.render.document import Heading, Part, Table, view
-from shannoncode.render.text import symbol_label
+from shannoncode.render.text import formatted, symbol_label
 
 _UNDEFINED_CORRELATION = -100000  # ent's mark for "all values are equal"
-
-
-def _figure(value: float | None, layout: str) -> str:
-    return "undefined" if value is None else layout.format(value)
 
 
 def _chance(p_value: float) -> str:
@@ -27,14 +23,14 @@ def _randomness(result: Randomness) -> list[Part]:
         ["Size", f"{result.symbols:,} {result.symbol}s", ""],
         ["Entropy", f"{result.entropy:.6f} {unit}" + " (undersampled)" * result.undersampled, f"{bits}"],
         ["Order-0 saving", saving, "0%"],
-        ["Chi-square", _figure(result.chi_square, "{:.2f}"), f"about {values - 1}{chance}"],
-        ["Mean value", _figure(result.mean, "{:.4f}"), f"{(values - 1) / 2}"],
+        ["Chi-square", formatted(result.chi_square, ".2f", "undefined"), f"about {values - 1}{chance}"],
+        ["Mean value", formatted(result.mean, ".4f", "undefined"), f"{(values - 1) / 2}"],
         [
             "Monte Carlo pi",
             "undefined" if pi is None else f"{pi:.9f}, off by {abs(pi / math.pi - 1):.2%}",
             "3.141592654",
         ],
-        ["Serial correlation", _figure(result.serial_correlation, "{:.6f}"), "0"],
+        ["Serial correlation", formatted(result.serial_correlation, ".6f", "undefined"), "0"],
     ]
     return [Heading(result.path), Table(["Statistic", "This input", "Random data"], rows, "<<<")]
 

@@ -2,10 +2,7 @@
 
 from shannoncode.analysis.table import ColumnMeasure, TableMeasure
 from shannoncode.render.document import Heading, Paragraph, Part, Table, view
-
-
-def _number(value: float | None) -> str:
-    return "" if value is None else f"{value:.4f}"
+from shannoncode.render.text import amount, formatted
 
 
 def _gains(column: ColumnMeasure, table: TableMeasure) -> list[str]:
@@ -13,7 +10,7 @@ def _gains(column: ColumnMeasure, table: TableMeasure) -> list[str]:
     if table.target is None:
         return []
     plug_in = () if table.columns[-1].bins else (column.information_gain, column.gain_ratio)
-    return [_number(column.adjusted_gain), *(_number(None if column.bins else gain) for gain in plug_in)]
+    return [formatted(gain, ".4f") for gain in (column.adjusted_gain, *(None if column.bins else g for g in plug_in))]
 
 
 def _is_doubtful(column: ColumnMeasure, table: TableMeasure) -> bool:
@@ -24,7 +21,7 @@ def _row(column: ColumnMeasure, table: TableMeasure) -> list[str]:
     role = "target" if column.name == table.target else "identifier?" if _is_doubtful(column, table) else ""
     remark = ", ".join(filter(None, [role, f"{column.bins} bins" if column.bins else ""]))
     sizes = [f"{column.distinct:,}", f"{column.missing:,}"]
-    return [column.name, *sizes, _number(column.entropy), *_gains(column, table), remark]
+    return [column.name, *sizes, f"{column.entropy:.4f}", *_gains(column, table), remark]
 
 
 def _explanation(table: TableMeasure) -> str:
@@ -56,7 +53,7 @@ def _(table: TableMeasure) -> list[Part]:
     titles = ["Column", "Distinct\nvalues", "Missing\nrows", "Entropy\nbits/row", *gains, "Remark"]
     explanation = _explanation(table)
     return [
-        Heading(f"{table.path}: {table.rows:,} {'row' if table.rows == 1 else 'rows'}"),
+        Heading(f"{table.path}: {amount(table.rows, 'row')}"),
         Table(titles, rows, "<" + ">" * (len(titles) - 2) + "<"),
         *([Paragraph(explanation)] if explanation else []),
     ]

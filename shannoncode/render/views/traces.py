@@ -6,9 +6,9 @@ from fractions import Fraction
 
 from shannoncode.render import trees
 from shannoncode.render.document import Heading, Paragraph, Part, Table, Verbatim, facts_table, view
-from shannoncode.render.exact import are_decimals, decimal, exact_decimal, in_full, notation_for
-from shannoncode.render.text import amount, symbol_label
-from shannoncode.render.views.codes import SMALL_TREE, message_label, tree_of_table
+from shannoncode.render.exact import NONE, are_decimals, decimal, decimals, exact_decimal, in_full, notation_for
+from shannoncode.render.text import amount, message_label, symbol_label
+from shannoncode.render.views.codes import SMALL_TREE, tree_of_table
 from shannoncode.teaching.ans_trace import AnsTrace
 from shannoncode.teaching.arithmetic_trace import ArithmeticTrace
 from shannoncode.teaching.huffman_trace import HuffmanTrace, Node
@@ -61,13 +61,6 @@ def _(trace: HuffmanTrace) -> list[Part]:
             ("L", in_full(table.average_length), f"{table.unit} per symbol: the sum of the merges' probabilities"),
         ),
     ]
-
-
-def decimals(value: Fraction, width: Fraction) -> str:
-    """The value to as many places as tell apart the ends of an interval this wide."""
-    places = 3 + math.ceil(math.log10(width.denominator) - math.log10(width.numerator))
-    whole, part = divmod(round(value * 10**places), 10**places)
-    return f"{whole}.{part:0{places}}".rstrip("0").rstrip(".")
 
 
 def _notation(trace: ArithmeticTrace) -> Callable[[Fraction], str]:
@@ -163,7 +156,7 @@ def _ans_encoding(trace: AnsTrace) -> list[Part]:
     for step in reversed(trace.steps):
         start, frequency = trace.slots[step.symbol]
         quotient, rest = step.holding >> trace.precision, step.slot - start
-        growth = decimal(math.log2(step.holding) - math.log2(step.without)) if step.without else "–"
+        growth = decimal(math.log2(step.holding) - math.log2(step.without)) if step.without else NONE
         sum_ = f"{quotient} × {slots} + {start} + {rest}"
         cells = step.without, frequency, sum_, step.holding, growth, decimal(step.information)
         rows.append((symbol_label(step.symbol), *map(str, cells)))

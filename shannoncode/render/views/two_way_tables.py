@@ -1,31 +1,17 @@
 """A joint distribution's entropies, and a Markov chain's entropy rate."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from fractions import Fraction
 
 from shannoncode.render.document import Heading, Paragraph, Part, Table, facts_table, view
-from shannoncode.render.exact import decimal, in_full, notation_for
+from shannoncode.render.exact import in_full, notation_for, short
 from shannoncode.render.text import amount, symbol_label
 from shannoncode.teaching.joint_tables import JointTable, Variable
 from shannoncode.teaching.markov_chains import MarkovChain
 
-_LONGEST_DENOMINATOR = 1000
-
-
-def short(value: Fraction | float) -> str:
-    """A fraction that can be taken in at a glance, or else decimals."""
-    return str(value) if isinstance(value, Fraction) and value.denominator <= _LONGEST_DENOMINATOR else decimal(value)
-
-
-def _notation(rows: Iterable[Iterable[Fraction | float]]) -> Callable[[Fraction | float], str]:
-    return notation_for(p for row in rows for p in row)
-
 
 def _given(known: Variable, other: Variable, written: Callable[[Fraction | float], str]) -> Table:
-    rows = [
-        (symbol_label(each.symbol), written(each.probability), "–" if each.entropy is None else short(each.entropy))
-        for each in known.outcomes
-    ]
+    rows = [(symbol_label(each.symbol), written(each.probability), short(each.entropy)) for each in known.outcomes]
     titles = f"Given {known.name}", "Probability", f"Entropy of {other.name}\nbits"
     return Table(
         titles, [*rows, (f"Mean: H({other.name} | {known.name})", "", short(other.conditional_entropy))], "<>>"
@@ -34,7 +20,7 @@ def _given(known: Variable, other: Variable, written: Callable[[Fraction | float
 
 @view.register
 def _(table: JointTable) -> list[Part]:
-    x, y, written = table.rows, table.columns, _notation(table.probabilities)
+    x, y, written = table.rows, table.columns, notation_for(p for row in table.probabilities for p in row)
     cells = [
         (symbol_label(outcome.symbol), *map(written, row), written(outcome.probability))
         for outcome, row in zip(x.outcomes, table.probabilities, strict=True)
@@ -81,7 +67,7 @@ def _(table: JointTable) -> list[Part]:
 
 @view.register
 def _(chain: MarkovChain) -> list[Part]:
-    written = _notation(state.transitions for state in chain.states)
+    written = notation_for(p for state in chain.states for p in state.transitions)
     rows = [
         (symbol_label(state.symbol), *map(written, state.transitions), in_full(state.stationary), short(state.entropy))
         for state in chain.states

@@ -3,9 +3,8 @@
 from collections.abc import Hashable, Sequence
 
 from shannoncode.render.document import Heading, Paragraph, Part, Table, Verbatim, facts_table, view
-from shannoncode.render.exact import decimal
-from shannoncode.render.text import amount, shortened, symbol_label
-from shannoncode.render.views.codes import message_label
+from shannoncode.render.exact import NONE, decimal
+from shannoncode.render.text import amount, message_label, shortened, symbol_label
 from shannoncode.teaching.adaptive_trace import AdaptiveStep, AdaptiveTrace
 from shannoncode.teaching.exact_cdf import alphabet_of
 from shannoncode.teaching.lempel_ziv import Token, symbol_bits
@@ -14,11 +13,10 @@ from shannoncode.teaching.lz78_trace import Lz78Trace
 
 _MOST_COUNTS = 8  # symbols whose counts each get a column
 _LONGEST_WINDOW = 24  # symbols that are shown
-_NONE = "–"
 
 
 def _label(symbols: Sequence[Hashable] | None) -> str:
-    return message_label(symbols) if symbols else _NONE
+    return message_label(symbols) if symbols else NONE
 
 
 def _heading(coder: str, message: Sequence[Hashable], decoded: bool) -> Heading:
@@ -113,7 +111,7 @@ def _(trace: Lz77Trace) -> list[Part]:
     rows = []
     for phrase in trace.phrases:
         offset, length, literal = fields_of(phrase.token, trace.lzss)
-        copy = f"{length} from {offset} back" if length else _NONE
+        copy = f"{length} from {offset} back" if length else NONE
         rows.append((_token(phrase.token), copy, _label(phrase.symbols[:length]), _label(literal)))
     return [
         _heading("LZSS" if trace.lzss else "LZ77", trace.message, trace.decoded),
@@ -126,7 +124,7 @@ def _(trace: Lz77Trace) -> list[Part]:
 
 def _lz78_encoding(trace: Lz78Trace) -> list[Part]:
     rows = [
-        (str(number) if phrase.token[1:] else _NONE, _label(phrase.symbols), _token(phrase.token), " ".join(bits))
+        (str(number) if phrase.token[1:] else NONE, _label(phrase.symbols), _token(phrase.token), " ".join(bits))
         for number, (phrase, bits) in enumerate(zip(trace.phrases, trace.pieces, strict=True), start=1)
     ]
     ending = "" if trace.tokens[-1][1:] else " The message ends inside a known phrase, so the last token is an index."
@@ -152,7 +150,7 @@ def _(trace: Lz78Trace) -> list[Part]:
             _token(phrase.token),
             _label(trace.phrases[phrase.token[0] - 1].symbols if phrase.token[0] else None),
             _label(phrase.symbols),
-            str(number) if phrase.token[1:] else _NONE,
+            str(number) if phrase.token[1:] else NONE,
         )
         for number, phrase in enumerate(trace.phrases, start=1)
     ]
