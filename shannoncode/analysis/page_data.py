@@ -51,7 +51,7 @@ def page_data(
     encoding = encoding_of(sample)
     return PageData(
         report=dataclasses.replace(coded, path=name_of(source)),
-        measurement=dataclasses.replace(measurement, path=name_of(source)),
+        measurement=measurement,
         costliest=tuple(symbol_totals(sample, encoding)[:COSTLIEST]),
         excerpt=opening_excerpt(predicted, encoding, q) if sample else None,
     )

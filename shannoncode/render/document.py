@@ -32,6 +32,12 @@ class Table(NamedTuple):
         """The titles, as a row for each of their lines."""
         return [*itertools.zip_longest(*map(str.splitlines, self.columns), fillvalue="")]
 
+    def trimmed(self) -> "Table":
+        """Without its last column, if that has nothing in it."""
+        if any(row[-1] for row in self.rows):
+            return self
+        return Table(self.columns[:-1], [row[:-1] for row in self.rows], self.align[:-1])
+
 
 def facts_table(*rows: Sequence[str]) -> Table:
     """With no header, and every cell to the left."""

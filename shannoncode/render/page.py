@@ -10,14 +10,14 @@ from importlib import resources
 from shannoncode.analysis.page_data import SAMPLE_BYTES, PageData
 from shannoncode.analysis.report import Coding, Report
 from shannoncode.analysis.surprise import Excerpt
-from shannoncode.render.document import Heading, Paragraph, Part, Table, view
+from shannoncode.render.document import Paragraph, Table
 from shannoncode.render.html import escape, to_html
 from shannoncode.render.pictures import charts
 from shannoncode.render.pictures.charts import Bar
 from shannoncode.render.text import printable, symbol_label
 from shannoncode.render.views.measurement import orders_table, verdict
 from shannoncode.render.views.profile import regions_table
-from shannoncode.render.views.report import LEDGER_TERMS
+from shannoncode.render.views.report import LEDGER_TERMS, overview, price
 
 _SHADES = (1, 2, 4, 8, 16)  # the bits at which each darker shade starts
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -27,13 +27,7 @@ def _say(text: str) -> str:
     return to_html([Paragraph(text)])
 
 
-def _sections(report: Report) -> list[list[Part]]:
-    """What the terminal shows under each heading: the coders, then the price of any Q, then the ledgers."""
-    runs = itertools.groupby(view(report), lambda part: isinstance(part, Heading))
-    return [[*parts] for is_heading, parts in runs if not is_heading]
-
-
-def _summary(report: Report) -> Iterator[str]:
+def _summary(report: Report) -> str:
     figures = [
         (f"{report.symbols:,}", f"bytes, {report.distinct} distinct"),
         (
@@ -45,7 +39,7 @@ def _summary(report: Report) -> Iterator[str]:
         best = min(report.methods, key=lambda coding: coding.file_bytes)
         figures.append((f"{best.file_bytes:,}", f"bytes after {best.method}, the smallest"))
     cards = "".join(f"<div><b>{figure}</b>{escape(meaning)}</div>" for figure, meaning in figures)
-    yield f'<h1>{escape(report.path)}</h1><div class="cards">{cards}</div>'
+    return f'<h1>{escape(report.path)}</h1><div class="cards">{cards}</div>'
 
 
 def _coders(report: Report) -> Iterator[str]:
@@ -99,7 +93,7 @@ def _label(symbol: str | int) -> str:
 def _costliest(page: PageData) -> Iterator[str]:
     yield f"<h2>{'The price of Q' if page.report.model else 'The costliest symbols'}</h2>"
     if page.report.model:
-        yield to_html(_sections(page.report)[1])
+        yield to_html(price(page.report))
         return
     scope = "the input" if page.report.symbols <= SAMPLE_BYTES else f"the first {SAMPLE_BYTES:,} bytes"
     yield _say(f"A rare symbol costs more each time, but the common ones add up. These cost the most in {scope}.")
@@ -137,11 +131,8 @@ def _surprise(excerpt: Excerpt) -> Iterator[str]:
 
 def to_page(page: PageData) -> str:
     report = page.report
-    body = [*_summary(report)]
-    if report.methods:
-        body += [*_coders(report), to_html(_sections(report)[0]), *_ledgers(report)]
-    else:
-        body.append(to_html(_sections(report)[0]))
+    table = to_html(overview(report))
+    body = [_summary(report), *([*_coders(report), table, *_ledgers(report)] if report.methods else [table])]
     if page.excerpt:
         body += [*_context_and_profile(page), *_costliest(page), *_surprise(page.excerpt)]
     style = resources.files(__package__).joinpath("page.css").read_text("utf-8")

@@ -261,11 +261,10 @@ def _(code: BlockCode) -> list[Part]:
 def _(check: KraftCheck) -> list[Part]:
     words, arity = check.codewords or {}, check.arity
     rows = [
-        (symbol_label(symbol), str(length), f"1/{arity**length}" if length < 20 else f"1/{arity}^{length}")
-        + ((words[symbol],) if words else ())
-        for symbol, length in check.lengths.items()
+        (symbol_label(s), str(length), f"1/{arity**length}" if length < 20 else f"1/{arity}^{length}", words.get(s, ""))
+        for s, length in check.lengths.items()
     ]
-    titles = ("Symbol", f"Length\n{'bits' if arity == 2 else 'digits'}", "Kraft term", "Codeword")[: 3 + bool(words)]
+    titles = "Symbol", f"Length\n{'bits' if arity == 2 else 'digits'}", "Kraft term", "Codeword"
     verdict = (
         "A prefix code exists. These are the canonical codewords: shortest first, each the one before plus 1, padded "
         "with zeros."
@@ -274,7 +273,7 @@ def _(check: KraftCheck) -> list[Part]:
     )
     return [
         Heading(f"Kraft's inequality for {amount(len(rows), 'length')}{f', {arity}-ary' * (arity > 2)}"),
-        Table(titles, rows, "<>><"[: len(titles)]),
+        Table(titles, rows, "<>><").trimmed(),
         Paragraph(f"Kraft sum: {in_full(check.kraft_sum)} ({_kraft_meaning(check.kraft_sum)})."),
         Paragraph(verdict),
     ]

@@ -23,9 +23,7 @@ def _order_row(order: Order) -> list[str]:
 
 def orders_table(orders: Sequence[Order], symbol: str) -> Table:
     rates = [f"{title}\nbits/{symbol}" for title in ("Entropy", "Adaptive coder", "Estimate", "95% interval")]
-    columns = 6 + any(order.undersampled for order in orders)
-    rows = [_order_row(order)[:columns] for order in orders]
-    return Table(["Order", "Contexts", *rates, "Note"][:columns], rows, ">>>>>><"[:columns])
+    return Table(["Order", "Contexts", *rates, "Note"], [*map(_order_row, orders)], ">>>>>><").trimmed()
 
 
 @view.register
@@ -146,8 +144,8 @@ def _file_measurements(measured: FileMeasurements) -> list[Part]:
     rows = [_file_row(measurement) for measurement in (*measured.files, measured.total) if measurement]
     rate = f"\nbits/{symbol}"
     titles = ["File", "Symbols", "Distinct", f"Achievable{rate}", "Size\nbytes", "Code"]
-    titles += [f"Order-{order} entropy{rate}", f"Min-entropy{rate}", *["Note"] * any(row[-1] for row in rows)]
-    table = Table(titles, [row[: len(titles)] for row in rows], "<>>>><>><"[: len(titles)])
+    titles += [f"Order-{order} entropy{rate}", f"Min-entropy{rate}", "Note"]
+    table = Table(titles, rows, "<>>>><>><").trimmed()
     apart = amount(sum(map(_achievable_bytes, measured.files)), "byte")
     pooling = (
         "The total pools the counts of all files." if measured.total else "Arrays of different types are not pooled."

@@ -1,7 +1,5 @@
 """A profile as a sparkline and a list of regions."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from shannoncode.analysis.profile import Profile, Region
@@ -12,21 +10,16 @@ _COLUMNS = 72
 _MOST_REGIONS = 30
 
 
-class Steps(NamedTuple):
-    """A profile at the resolution of a picture. An average would hide a small region, so extremes are kept."""
+def averaged(profile: Profile, most: int) -> tuple[list[int], list[float], list[float], list[float]]:
+    """The edges, means, lows and highs of up to `most` steps: a profile at the resolution of a picture.
 
-    edges: list[int]
-    means: list[float]
-    lows: list[float]
-    highs: list[float]
-
-
-def averaged(profile: Profile, most: int) -> Steps:
+    An average would hide a small region, so extremes are kept.
+    """
     entropies = np.array(profile.entropies)
     firsts = np.linspace(0, len(entropies), min(len(entropies), most), endpoint=False).astype(int)
     means = np.add.reduceat(entropies, firsts) / np.diff(firsts, append=len(entropies))
     lows, highs = (extreme.reduceat(entropies, firsts).tolist() for extreme in (np.minimum, np.maximum))
-    return Steps([*(firsts * profile.step).tolist(), profile.input_bytes], means.tolist(), lows, highs)
+    return [*(firsts * profile.step).tolist(), profile.input_bytes], means.tolist(), lows, highs
 
 
 def narrow_regions(profile: Profile, share: float) -> list[Region]:
@@ -64,6 +57,7 @@ def regions_table(profile: Profile) -> list[Part]:
 def _profile(profile: Profile) -> list[Part]:
     if not profile.entropies:
         return []
-    sparkline = "".join(_BARS[min(int(mean), 7)] for mean in averaged(profile, _COLUMNS).means)
+    _, means, _, _ = averaged(profile, _COLUMNS)
+    sparkline = "".join(_BARS[min(int(mean), 7)] for mean in means)
     caption = f"Entropy by offset, in windows of {profile.window:,} bytes, from 0 (▁) to 8 (█) bits per byte:"
     return [Paragraph(caption), Verbatim([sparkline]), *regions_table(profile)]

@@ -102,8 +102,12 @@ def _methods(report: Report) -> list[Part]:
     return [Table(columns, rows, "<>>>>>>>>"), *map(Paragraph, notes)]
 
 
-def _price(report: Report) -> list[Part]:
-    parts: list[Part] = [Heading("The price of Q")]
+def overview(report: Report) -> list[Part]:
+    return [*_bounds(report), *(_methods(report) if report.methods else [])]
+
+
+def price(report: Report) -> list[Part]:
+    parts: list[Part] = []
     if report.methods and report.kl_divergence is not None:
         rows = [[c.method, f"{report.kl_divergence:+z,.6f}", f"{c.overhead or 0:+z,.6f}"] for c in report.methods]
         bound = "H(X|context)" if report.model and report.model.order else "H"
@@ -149,14 +153,9 @@ def _savings(coding: Coding) -> list[Part]:
 
 @view.register
 def _(report: Report) -> list[Part]:
-    parts: list[Part] = [
-        Heading(f"{report.path}: {amount(report.symbols, 'byte')}, {report.distinct} distinct"),
-        *_bounds(report),
-    ]
-    if report.methods:
-        parts += _methods(report)
+    parts = [Heading(f"{report.path}: {amount(report.symbols, 'byte')}, {report.distinct} distinct"), *overview(report)]
     if report.model:
-        parts += _price(report)
+        parts += [Heading("The price of Q"), *price(report)]
     if report.methods:
         parts.append(Heading("Where every bit goes"))
         parts += _ledgers([coding.method for coding in report.methods], [coding.ledger for coding in report.methods])
