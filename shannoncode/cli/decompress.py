@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from shannoncode.cli import options, scheduler
+from shannoncode.cli.running import Log
 
 
 @click.command("decompress", short_help="Restore .shz files.")
@@ -32,7 +33,7 @@ def command(
       shannoncode decompress --model english.shm -c message.shz
     """
     from shannoncode.api.compressing import decompression
-    from shannoncode.cli.filtering import Destination, Log, convert
+    from shannoncode.cli.filtering import Destination, convert
     from shannoncode.container.converting import recovery
     from shannoncode.container.decoding import Decoder
 

@@ -3,41 +3,30 @@
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any, BinaryIO
 
 import click
 
 from shannoncode.cli import options, scheduler
-from shannoncode.cli.running import complain
+from shannoncode.cli.running import Log
 from shannoncode.errors import ArgumentError, require
 from shannoncode.output import new_file
 from shannoncode.sources.streams import files_in
 
-if TYPE_CHECKING:
-    from shannoncode.analysis.measure import FileMeasurements
-
 _PLOT_WINDOW = 1024
 
 
-@contextlib.contextmanager
-def _plotter(path: str, files: tuple[str, ...], force: bool) -> Iterator[Callable[["FileMeasurements"], None]]:
+def _plot_file(path: str, files: Sequence[str], force: bool) -> contextlib.AbstractContextManager[BinaryIO]:
     """Whatever would stop the plot is found before the files are read."""
     from shannoncode.render.pictures import entropy_plot, figures
 
-    kind = figures.format_of(path)
+    figures.format_of(path)
     require("matplotlib", "plot")
     sources = [file for name in files for file in files_in(name, lambda _: None)]
     if len(sources) > entropy_plot.MOST_FILES:
         raise ArgumentError(f"a plot holds up to {entropy_plot.MOST_FILES} files, not {len(sources):,}. Name fewer.")
-
-    def draw(result: "FileMeasurements") -> None:
-        if not result.files:
-            raise ArgumentError(f"no file could be measured, so {path} was not written.")
-        figures.save(entropy_plot.plot(result.files), output, kind)
-
-    with new_file(path, replace=force, sources=sources) as output:
-        yield draw
+    return new_file(path, replace=force, sources=sources)
 
 
 def _refuse_distribution(names: tuple[str, ...]) -> None:
@@ -111,28 +100,24 @@ def command(
     reading = Reading(symbols, **read_as)
     if plot and not order and window is None:
         window = _PLOT_WINDOW
-    status = 0
-
-    def note_failure(error: Exception, path: str | None = None) -> None:
-        nonlocal status
-        status = 1
-        complain(error, path)
-
+    log = Log()
     with (
         scheduler.connected(address, files) as (client, sources),
-        _plotter(plot, tuple(sources), force) if plot else contextlib.nullcontext() as draw,
+        _plot_file(plot, sources, force) if plot else contextlib.nullcontext() as picture,
     ):
         with _progress(files, rate):
-            result = measure_files(
-                sources, order, reading, window, note_failure, counter(client, reading, window, rate)
-            )
-        if draw:
-            draw(result)
-    if not result.files and not status:
+            result = measure_files(sources, order, reading, window, log.fail, counter(client, reading, window, rate))
+        if plot and picture:
+            from shannoncode.render.pictures import entropy_plot, figures
+
+            if not result.files:
+                raise ArgumentError(f"no file could be measured, so {plot} was not written.")
+            figures.save(entropy_plot.plot(result.files), picture, plot)
+    if not result.files and not log.failures:
         raise ArgumentError(f"there are no files in {', '.join(files)}.")
 
     if as_json:
         options.show([*result.files, result.total] if total and result.total else result.files, True, "measurement")
     elif result.files:
         options.show(result, False, "measurement")
-    return status
+    return log.status

@@ -6,9 +6,9 @@ import signal
 import stat
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from shannoncode.cli.running import EXPECTED_ERRORS, Stopped, UsageError, complain, say
+from shannoncode.cli.running import EXPECTED_ERRORS, Log, Stopped, UsageError
 from shannoncode.container.converting import (
     SUFFIX,
     Conversion,
@@ -23,9 +23,6 @@ from shannoncode.output import identity, is_draft, is_stream, refuse_to_overwrit
 from shannoncode.render.progress import on_terminal, progress_bar
 from shannoncode.sources.streams import files_in
 
-if TYPE_CHECKING:
-    from shannoncode.container.recovery import Finding
-
 
 class Destination(NamedTuple):
     output: str | None
@@ -38,41 +35,6 @@ class Destination(NamedTuple):
 
     def is_standard_output(self, source: str) -> bool:
         return self.stdout or self.output == "-" or (source == "-" and not self.output)
-
-
-class Log:
-    """What goes to standard error, and the exit status that it comes to."""
-
-    def __init__(self, quiet: int = 0, verbose: bool = False, progress: bool = True) -> None:
-        self.failures, self.shows_progress = 0, progress and not quiet
-        self._quiet, self._verbose = quiet, verbose
-
-    @property
-    def status(self) -> int:
-        return min(self.failures, 1)
-
-    def detail(self, line: str) -> None:
-        if self._verbose:
-            say(line)
-
-    def warn(self, line: str) -> None:
-        if not self._quiet:
-            say(f"Warning: {line}")
-
-    def fail(self, error: BaseException, source: str | None = None) -> None:
-        self.failures += 1
-        if self._quiet < 2:
-            complain(error, source and _shown(source))
-
-    def damage(self, source: str, finding: "Finding") -> None:
-        if finding.harmless:
-            self.warn(f"{_shown(source)}: {finding}")
-        else:
-            self.fail(ShannonError(str(finding)), source)
-
-
-def _shown(source: str) -> str:
-    return "standard input" if source == "-" else source
 
 
 def _with_way_out(error: CorruptDataError, source: str) -> CorruptDataError:

@@ -6,10 +6,13 @@ import os
 import signal
 import sys
 from collections.abc import Callable
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from shannoncode.errors import ShannonError
 from shannoncode.render.text import printable
+
+if TYPE_CHECKING:
+    from shannoncode.container.recovery import Finding
 
 EXPECTED_ERRORS = (ShannonError, OSError, MemoryError)
 _GRACE_SECONDS = 0.5
@@ -35,6 +38,41 @@ def complain(error: BaseException, subject: str | None = None) -> None:
     if subject and cause.startswith(subject) and not cause[len(subject) :][:1].isalnum():
         subject = None
     say(f"Error: {subject}: {cause}" if subject else f"Error: {cause}")
+
+
+class Log:
+    """What goes to standard error, and the exit status that it comes to."""
+
+    def __init__(self, quiet: int = 0, verbose: bool = False, progress: bool = True) -> None:
+        self.failures, self.shows_progress = 0, progress and not quiet
+        self._quiet, self._verbose = quiet, verbose
+
+    @property
+    def status(self) -> int:
+        return min(self.failures, 1)
+
+    def detail(self, line: str) -> None:
+        if self._verbose:
+            say(line)
+
+    def warn(self, line: str) -> None:
+        if not self._quiet:
+            say(f"Warning: {line}")
+
+    def fail(self, error: BaseException, source: str | None = None) -> None:
+        self.failures += 1
+        if self._quiet < 2:
+            complain(error, source and _shown(source))
+
+    def damage(self, source: str, finding: "Finding") -> None:
+        if finding.harmless:
+            self.warn(f"{_shown(source)}: {finding}")
+        else:
+            self.fail(ShannonError(str(finding)), source)
+
+
+def _shown(source: str) -> str:
+    return "standard input" if source == "-" else source
 
 
 def _stop(number: int, _: object) -> NoReturn:

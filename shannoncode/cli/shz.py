@@ -4,7 +4,7 @@ import os
 import sys
 from typing import Any
 
-from shannoncode.cli.running import UsageError, run
+from shannoncode.cli.running import Log, UsageError, run
 
 _USAGE_STATUS = 1  # as for gzip, whose 2 is a warning
 
@@ -68,7 +68,7 @@ def run_with(
     from shannoncode.container.settings import choose
 
     to = filtering.Destination(output, stdout, force, remove and not keep, suffix, synchronous)
-    log = filtering.Log(quiet, verbose, progress)
+    log = Log(quiet, verbose, progress)
     compressing = not (mode == "decompress" or test or listing or recover)
     if recover and (listing or mode == "compress"):
         raise UsageError("--recover decompresses. Give it with -d or -t.")
