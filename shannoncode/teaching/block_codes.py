@@ -6,7 +6,6 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from shannoncode.coders.prefix.prefix_code import PrefixCode
 from shannoncode.coders.prefix.weighing import whole_weights
 from shannoncode.errors import ArgumentError, whole_number
 from shannoncode.measures import Distribution
@@ -31,11 +30,6 @@ class BlockCode(Record):
     entropy: Number  # this and the next are for one symbol of the source, and the table's are for a block
     average_length: Number
     table: CodeTable
-
-    @property
-    def code(self) -> PrefixCode:
-        """Its symbols are tuples."""
-        return self.table.code
 
 
 def longest_block(symbols: int, codewords: int) -> int:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from shannoncode.coders.prefix.weighing import as_distribution, in_order, whole_weights
+from shannoncode.coders.prefix.weighing import in_order, whole_weights
 from shannoncode.errors import ArgumentError, whole_number
 from shannoncode.measures import Distribution
 
@@ -51,7 +51,7 @@ def own_distribution(message: Iterable[Hashable]) -> Distribution:
 
 
 def weights_for(message: Iterable[Hashable], distribution: Any) -> dict[Hashable, int]:
-    return whole_weights(own_distribution(message) if distribution is None else as_distribution(distribution))
+    return whole_weights(own_distribution(message) if distribution is None else distribution)
 
 
 def alphabet_of(message: Sequence[Hashable], alphabet: Any) -> tuple[Hashable, ...]:

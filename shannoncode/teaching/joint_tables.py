@@ -9,6 +9,7 @@ from typing import Any
 from shannoncode.errors import ArgumentError
 from shannoncode.measures import Distribution, conditional_entropy, mutual_information
 from shannoncode.records import Record
+from shannoncode.sources.streams import is_path
 from shannoncode.teaching.code_tables import Number, exact_entropy
 from shannoncode.teaching.table_arguments import as_table, scaled
 
@@ -75,7 +76,7 @@ def joint_table(
     normalize: divide probabilities by their sum. labels: "both", "rows", "columns" or "none", for a text or a file.
     """
     read = as_table(table, labels, square=False)
-    first = int(isinstance(table, str) or hasattr(table, "__fspath__"))  # books count from 1, and Python from 0
+    first = int(is_path(table))  # books count from 1, and Python from 0
     rows = read.rows or range(first, first + len(read.cells))
     columns = read.columns or range(first, first + len(read.cells[0]))
     weights = [cell for row in read.cells for cell in row]

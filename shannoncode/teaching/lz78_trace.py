@@ -111,7 +111,7 @@ def trace_lz78(message: Iterable[Any], alphabet: Any = None) -> Lz78Trace:
     """Parse the message. The alphabet is a size or the symbols, by default the message's own."""
     symbols = tuple(message)
     check_size(len(symbols))
-    return _trace([*parse(symbols)], alphabet_of(symbols, alphabet) if alphabet is not None else None, decoded=False)
+    return _trace([*parse(symbols)], alphabet, decoded=False)
 
 
 def trace_lz78_decoding(coded: Any, alphabet: Any = None) -> Lz78Trace:

@@ -13,6 +13,7 @@ from shannoncode.errors import ArgumentError
 from shannoncode.measures import Distribution
 from shannoncode.models import Markov
 from shannoncode.records import Record
+from shannoncode.sources.streams import is_path
 from shannoncode.sources.weights import default_names
 from shannoncode.teaching.code_tables import Number, exact_entropy
 from shannoncode.teaching.table_arguments import as_table, scaled, sums_to_one
@@ -37,15 +38,10 @@ class MarkovChain(Record):
     stationary_entropy: Number  # H(π): the least for a coder without context
     unit: str = "bits per symbol"
 
-    @property
-    def model(self) -> Markov:
-        symbols = [state.symbol for state in self.states]
-        return Markov({state.symbol: dict(zip(symbols, state.transitions, strict=True)) for state in self.states})
-
 
 def _rows(transitions: Any, normalize: bool, labels: str | None) -> dict[Hashable, Distribution]:
     table = as_table(transitions.transitions if isinstance(transitions, Markov) else transitions, labels, square=True)
-    size, typed = len(table.cells), isinstance(transitions, str) or hasattr(transitions, "__fspath__")
+    size, typed = len(table.cells), is_path(transitions)
     if size != (width := len(table.cells[0])):
         raise ArgumentError(f"the table's numbers are {size} × {width}. Give each state a row and a column of them.")
     states = table.rows or table.columns or (default_names(size) if typed else range(size))
