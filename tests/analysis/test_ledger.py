@@ -128,3 +128,7 @@ def test_a_message_rounds_a_very_unlikely_symbol_up():
     ledger = sc.itemise([0] * 9 + [1], sc.models.Categorical([1, 2**-100]))
     assert (ledger.ideal, ledger.rounding) == pytest.approx((100, 31 - 100), abs=1e-6)
     assert 0 <= ledger.coder < 9
+
+
+def test_one_symbol_is_not_a_plural():
+    assert "1 symbol in" in str(sc.itemise([0], sc.models.Categorical([0.5, 0.5])))

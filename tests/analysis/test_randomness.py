@@ -56,3 +56,7 @@ def test_what_is_undefined_says_so():
 def test_no_saving_is_drawn_from_an_undersampled_entropy(size):
     output = CliRunner().invoke(shannoncode, ["ent", "-"], input=RANDOM[:size]).output
     assert ("0.0% of the size" if size == 100_000 else "too few symbols to tell") in output
+
+
+def test_one_symbol_is_not_a_plural():
+    assert " 1 byte\n" in CliRunner().invoke(shannoncode, ["ent"], b"a").stdout

@@ -4,7 +4,7 @@ import math
 
 from shannoncode.analysis.randomness import Randomness
 from shannoncode.render.document import Heading, Part, Table, view
-from shannoncode.render.text import formatted, symbol_label
+from shannoncode.render.text import amount, formatted, symbol_label
 
 _UNDEFINED_CORRELATION = -100000  # ent's mark for "all values are equal"
 
@@ -20,7 +20,7 @@ def _randomness(result: Randomness) -> list[Part]:
     chance = "" if result.p_value is None else f"; larger {_chance(result.p_value)} of the time"
     saving = "too few symbols to tell" if result.undersampled else f"{1 - result.entropy / bits:.1%} of the size"
     rows = [
-        ["Size", f"{result.symbols:,} {result.symbol}s", ""],
+        ["Size", amount(result.symbols, result.symbol), ""],
         ["Entropy", f"{result.entropy:.6f} {unit}" + " (undersampled)" * result.undersampled, f"{bits}"],
         ["Order-0 saving", saving, "0%"],
         ["Chi-square", formatted(result.chi_square, ".2f", "undefined"), f"about {values - 1}{chance}"],

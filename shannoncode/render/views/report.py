@@ -181,5 +181,5 @@ def _(ledger: MessageLedger) -> list[Part]:
     terms = {"ideal": ledger.ideal, "rounding": ledger.rounding, "coder": ledger.coder, "framing": ledger.framing}
     return [
         Table(("Term", "Cost\nbits"), [(name, f"{bits:z,.3f}") for name, bits in terms.items()], "<>"),
-        Paragraph(f"{ledger.symbols:,} symbols in {ledger.message_bytes:,} bytes."),
+        Paragraph(f"{amount(ledger.symbols, 'symbol')} in {ledger.message_bytes:,} bytes."),
     ]
