@@ -137,7 +137,7 @@ def _put_stream(
 def put_part(found: Sequences, waiting: Waiting, counters: Counters, out: Out[U8]) -> None:
     """Write its header, and keep its streams."""
     totals = waiting.totals
-    streams, writer = waiting.parts[totals.parts].streams, (0, 8 * totals.header_bytes)
+    streams, writer = waiting.parts[totals.parts].streams, put_bits(out, (0, 8 * totals.header_bytes), found.delta, 1)
     split_offsets(found, waiting.raw[totals.sequences :])
     totals.raw_bits += find_widths(found.symbols, found.sizes[OFFSETS], found.widths)[0]
     for kind in range(STREAMS):
@@ -231,9 +231,10 @@ def predefined_tables() -> memoryview:
 
 
 def _get_header(
-    packed: Span[U8], predefined: Span[SlotTable], reader: Reader, sizes: Out[I64], modes: Out[I64]
+    packed: Span[U8], predefined: Span[SlotTable], reader: Reader, part: Sequences, modes: Out[I64]
 ) -> bool:
-    position, weights = 8 * reader.at, stack(U32, 256)
+    sizes, weights = part.sizes, stack(U32, 256)
+    part.delta, position = get_bits(packed, 8 * reader.at, 1)
     for kind in range(STREAMS):
         sizes[kind], modes[kind] = sizes[TOKENS], RAW
         if kind != OFFSETS:
@@ -256,7 +257,7 @@ def _get_header(
 def get_part(packed: Span[U8], predefined: Span[SlotTable], reader: Reader, states: Out[I32], part: Sequences) -> bool:
     """The next part's streams, and its offsets' raw bits. False if they are not valid."""
     modes = stack(I64, STREAMS)
-    if not _get_header(packed, predefined, reader, part.sizes, modes):
+    if not _get_header(packed, predefined, reader, part, modes):
         return False
     for kind in range(STREAMS):
         if modes[kind] == RAW:

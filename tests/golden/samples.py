@@ -14,6 +14,7 @@ import shannoncode as sc
 from tests.trust import arrays
 from tests.trust.contents import (
     bitmap,
+    cells,
     fasta,
     fibonacci,
     machine_code,
@@ -99,6 +100,7 @@ SAMPLES = {
     "lz-tables": [("lz", table(9000) + prose(3000))],
     "lz-uncoded": [("lz", noise(700) * 2 + b"ab" * 400 + noise(700)[:300])],
     "lz-parts": [("lz", b"".join(prose(301, seed) * 700 for seed in range(5)))],
+    "lz-delta": [("lz", cells(9000) + noise(40) + b"abc" * 9 + cells(9000, 1)[5:])],
     "lz-far": [("lz", prose(500) + bytes(3 * MIB) + prose(500))],
     **{f"array-{name}": [("array", arrays.npy(arrays.chosen(name)))] for name in arrays.CHOICES},
     "array": [("array", arrays.npy(arrays.chosen("decimals")[:200]))],

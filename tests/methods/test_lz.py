@@ -1,4 +1,5 @@
 import io
+import itertools
 import random
 
 import numpy as np
@@ -30,6 +31,7 @@ SAMPLES = {
     "source": SOURCE,
     "every distance and length": edited(700_000),
     "a table": contents.table(150_000),
+    "records amid others": b"".join(contents.cells(9000, seed) + edited(900, seed) for seed in range(30)),
     "zeros": bytes(600_000),
     "noise and then text": noise(250_000) + ENGLISH,
 }
@@ -71,6 +73,35 @@ def test_each_level_is_about_as_small_as_zstds(level, peer):
     assert ours <= 1.005 * sum(len(zstandard.compress(data, peer)) for data in samples)
 
 
+@pytest.mark.parametrize(("level", "peer"), [(1, 1), (2, 3), (3, 9)])
+@pytest.mark.parametrize("records", [contents.cells])
+def test_records_with_counters_are_smaller_than_zstds(records, level, peer):
+    data = records(400_000)
+    assert len(sc.compress(data, level=level)) < len(zstandard.compress(data, peer))
+
+
+@efforts
+def test_only_records_have_delta_literals(effort):
+    for block, delta in ((contents.cells(20_000), 1), (ENGLISH, 0), (SOURCE, 0)):
+        assert next(reference.parts(payload_of(lz, block, effort=effort)[0]))[3] == delta
+
+
+@pytest.mark.parametrize("tail", [0, 600], ids=["near the end", "far from it"])
+def test_a_run_is_predicted_only_if_it_is_short_and_its_source_precedes_it(tail):
+    """In the second of two sequences, whose raw bits are zeros."""
+    for before, run, (symbol, offset) in itertools.product(
+        [5, 6, 70], [4, 5, 6, 9, 10, 32, 33], [(12, 5), (15, 8), (16, 9), (32, 57)]
+    ):
+        if offset <= before + 2 + run:
+            tokens, runs = bytes([min(before, 7), min(run, 7)]), bytes(n - 7 for n in (before, run) if n >= 7)
+            literals = noise(before + run + tail)
+            payload = uncoded(literals, tokens, bytes([8, symbol]), runs, delta=1)
+            content = block_of(lz, payload, len(literals) + 4)
+            assert content == reference.decode(payload, len(content))
+            plain = content[before + 2 :][:run] == literals[before:][:run]
+            assert plain != (run <= 32 and run <= offset <= before + 2)
+
+
 def test_a_kilobyte_needs_no_tables_but_for_its_literals():
     for at in range(0, 9000, 1000):
         piece = SOURCE[at : at + 1000] or ENGLISH[at : at + 1000]
@@ -82,7 +113,7 @@ def test_the_account_is_that_of_the_streams(name):
     block = SAMPLES[name]
     payload, account = payload_of(lz, block, itemised=True)
     literal_bits = match_bits = 0
-    for streams, modes, _, last in reference.parts(payload):
+    for streams, modes, _, _, last in reference.parts(payload):
         bits = [
             len(stream) * (8 if mode == 2 else scipy.stats.entropy(np.bincount(list(stream)), base=2))
             for stream, mode in zip(streams, modes, strict=True)
@@ -96,9 +127,9 @@ def test_the_account_is_that_of_the_streams(name):
     assert 0 <= coder_bits <= 8 + 36 * 2 ** payload[0] + account.table_bits / 1000
 
 
-def uncoded(literals, tokens, symbols, runs=b"", lengths=b""):
-    """A payload of one part and one lane, whose offsets have no raw bits."""
-    bits = ""
+def uncoded(literals, tokens, symbols, runs=b"", lengths=b"", delta=0):
+    """A payload of one part and one lane, whose raw bits, if any, are zeros."""
+    bits = str(delta)
     for stream, order in zip((literals, tokens, symbols, runs, lengths), (6, 6, None, 3, 3), strict=True):
         number = f"{len(stream) + 2**order:b}" if order else ""
         bits += "0" * (len(number) - (order or 0) - 1) + number + "10" * bool(stream)
@@ -109,7 +140,7 @@ def uncoded(literals, tokens, symbols, runs=b"", lengths=b""):
 @pytest.mark.parametrize("log_lanes", range(8))
 def test_a_state_goes_without_a_word_if_none_is_left(log_lanes):
     """No encoder writes this, but the format says what it holds, for any number of lanes."""
-    header = int("0001001011000" + "00" + "1000000" + "1000" * 2 + "00", 2).to_bytes(4)  # 536 coded literals
+    header = int("0" + "0001001011000" + "00" + "1000000" + "1000" * 2 + "0", 2).to_bytes(4)  # 536 coded literals
     states = int(("11111" + "01" * 15) * 2**log_lanes + "0" * (-35 * 2**log_lanes % 8), 2)
     payload = bytes([log_lanes]) + uncoded(noise(600), b"", b"")[1:-1] + header
     payload += states.to_bytes(-(-35 * 2**log_lanes // 8), "little")

@@ -47,10 +47,11 @@ class SharedRans(InterleavedRans):
 
 
 def parts(payload):
-    """Each part's five streams, the two bits of each, its extras, and whether it leaves no word."""
+    """Each part's five streams, the two bits of each, its extras, its delta bit, and whether it leaves no word."""
     rans, weights = SharedRans(payload), list(PREDEFINED)
     while True:
         bits, sizes, modes = Bits(payload, rans.start), [], []
+        delta = bits.read(1)
         for kind, order in enumerate([6, 6, None, 3, 3]):
             sizes.append(bits.number(order) if order else sizes[1])
             modes.append(bits.read(2) if sizes[-1] else 2)
@@ -68,7 +69,7 @@ def parts(payload):
         if max(widths, default=0) > 15:
             high = rans.numbers([max(width - 15, 0) for width in widths])
             extras = [low + 2**15 * more for low, more in zip(extras, high, strict=True)]
-        yield streams, modes, extras, rans.start == rans.end
+        yield streams, modes, extras, delta, rans.start == rans.end
 
 
 def more(stream):
@@ -78,13 +79,15 @@ def more(stream):
 
 def decode(payload, size):
     content, offsets = bytearray(), list(range(8, 0, -1))
-    for streams, _, extras, no_word_left in parts(payload):
+    for streams, _, extras, delta, no_word_left in parts(payload):
         literals, _, _, runs, lengths = map(io.BytesIO, streams)
         for token, s, extra in zip(streams[1], streams[2], extras, strict=True):
             run = 7 + more(runs) if token & 7 == 7 else token & 7
             length = 31 + more(lengths) if token >> 3 == 31 else token >> 3
             offsets.append(offsets[-s - 1] if s < 8 else (2 ** ((s >> 3) - 1) + extra) * 8 + (s & 7) - 7)
-            content += literals.read(run)
+            predicted = delta and run <= 32 and run <= offsets[-1] <= len(content)
+            for literal in literals.read(run):
+                content.append((literal + content[-offsets[-1]]) % 256 if predicted else literal)
             assert offsets[-1] <= len(content)
             source = content[len(content) - offsets[-1] :][: length + 2]
             content += (source * ((length + 2) // len(source) + 1))[: length + 2]

@@ -101,3 +101,10 @@ def symbol_table(size, seed=0):
     """Binary records of 24 bytes, whose addresses grow by small steps."""
     addresses = itertools.accumulate(8 + 8 * (byte < 30) for byte in noise(size // 24 + 1, seed))
     return b"".join(struct.pack("<3q", address, 8, 3 * address) for address in addresses)[:size]
+
+
+def cells(size, seed=0):
+    """A spreadsheet's records: a type, a row, a column and a value that is mostly that of the cell before."""
+    values = itertools.accumulate(byte < 40 for byte in noise(size // 12 + 1, seed))
+    records = (struct.pack("<4HI", 638, cell // 230, cell % 230, 15, value % 5) for cell, value in enumerate(values))
+    return b"".join(records)[:size]

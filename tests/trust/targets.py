@@ -231,6 +231,7 @@ def odd_content(random, size):
         lambda size: contents.relatives(size, seed),
         lambda size: contents.fasta(size, random.choice([b"\n", b"\r\n"]), seed),
         lambda size: contents.symbol_table(size, seed),
+        lambda size: contents.cells(size, seed),
     ]
     return b"".join(random.choice(kinds)(end - start) for start, end in itertools.pairwise(cuts))
 

@@ -4,6 +4,7 @@ from shannoncode.runtime.kernel import outlined
 from shannoncode.runtime.scalars import U8, rarely, unrolled
 from shannoncode.runtime.spans import Out, copy, copy_match
 from shannoncode.runtime.vectors import U8x32, load, store
+from shannoncode.transforms.lz77.delta_literals import is_predicted, prediction
 from shannoncode.transforms.lz77.sequences import (
     LITERALS,
     LONG_MATCH,
@@ -36,27 +37,35 @@ def _finish_match(out: Out[U8], at: int, offset: int, length: int) -> None:
             done += 32
 
 
-@outlined
-def _copy_roughly(part: Sequences, count: int, out: Out[U8]) -> bool:
+def _copy_all(part: Sequences, count: int, out: Out[U8], delta: bool) -> bool:
     """The first sequences, which end at least _MARGIN before out does. False if a source lies before its start."""
     at, literals = part.at, 0
     for index in range(count):
         run, length, offset = part.runs[index], part.lengths[index] + SHORTEST_MATCH, part.offsets[RECENT + index]
-        store(out, at, load(U8x32, part.literals, literals))
+        if rarely(offset > at + run):
+            return False
+        # Loaded before the literals are stored, a near source waits for one store and not for two.
+        first, match = load(U8x32, part.literals, literals), load(U8x32, out, at + run - offset)
+        store(out, at, first + prediction(out, at, run, offset) if delta else first)
         if rarely(run > 32):
             for done in range(32, run, 32):
                 store(out, at + done, load(U8x32, part.literals, literals + done))
         at, literals = at + run, literals + run
-        if rarely(offset > at):
-            return False
-        store(out, at, load(U8x32, out, at - offset))
-        if rarely(length > 32) or rarely(length > offset):
+        store(out, at, match)
+        if rarely(length > 32) or rarely(run + length > offset):
+            store(out, at, load(U8x32, out, at - offset))
             if length > _SHORT:
                 copy_match(out, at, offset, length)
             else:
                 _finish_match(out, at, offset, length)
         at += length
     return True
+
+
+@outlined
+def _copy_roughly(part: Sequences, count: int, out: Out[U8]) -> bool:
+    """Each kind of literals is compiled apart."""
+    return _copy_all(part, count, out, True) if part.delta else _copy_all(part, count, out, False)
 
 
 def inverse(part: Sequences, out: Out[U8]) -> bool:
@@ -81,6 +90,8 @@ def inverse(part: Sequences, out: Out[U8]) -> bool:
         if offset > at + run:
             return False
         copy(out[at:], literals[used : used + run])
+        for place in range(at, at + run * part.delta * is_predicted(at, run, offset)):
+            out[place] += out[place - offset]
         copy_match(out, at + run, offset, length)
         at, used = at + run + length, used + run
     copy(out[at:], literals[used:])

@@ -2,6 +2,7 @@
 
 from shannoncode.runtime.scalars import U8, U32
 from shannoncode.runtime.spans import Out, Span, stack
+from shannoncode.transforms.lz77.delta_literals import subtract_if_cheaper
 from shannoncode.transforms.lz77.hashing import CHUNK
 from shannoncode.transforms.lz77.parsing import LAZY, READ_AHEAD, Parser, parse
 from shannoncode.transforms.lz77.sequences import LITERALS, RECENT, TOKENS, Match, Sequences, add_literals, add_matches
@@ -35,4 +36,6 @@ def forward(data: Span[U8], size: int, effort: int, entries: Out[U32], parser: P
         at = max(at + CHUNK + min(max(misses - 8, 0), 24 + misses % 8) * (CHUNK // 2), part.at)
         weight = part.sizes[LITERALS] + at - part.at + 3 * part.sizes[TOKENS] + (at - start) // 4
     parser.misses = misses
-    add_literals(part, data, at if at < stop else size)
+    end = at if at < stop else size
+    subtract_if_cheaper(part, data, end - part.at)
+    add_literals(part, data, end)

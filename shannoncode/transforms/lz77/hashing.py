@@ -9,8 +9,9 @@ others, 2004). A repeat has mostly the same minimizers as its source, however th
 
 from typing import NamedTuple
 
+from shannoncode.runtime.kernel import outlined
 from shannoncode.runtime.scalars import U8, U16, U32, unrolled, where
-from shannoncode.runtime.spans import Out, Span
+from shannoncode.runtime.spans import Out, Span, prefetch
 from shannoncode.runtime.structs import Struct, field
 from shannoncode.runtime.vectors import (
     LANE_NUMBERS,
@@ -63,9 +64,19 @@ def _prepare(hashes: Vector, table: HashTable, start: int, group: int, position_
     store(out.positions, group, (hashes << table.slot_bits) & (-1 << position_bits) | positions)
 
 
+@outlined
+def _exchange(entries: Out[U32], groups: int, out: Candidates) -> None:
+    """Put each new entry in its slot, and the old one in place of the slot. Inlined, this runs out of registers."""
+    for at in range(0, groups, 8):
+        for lane in unrolled(8):
+            slot, new = out.offsets[at + lane], out.positions[at + lane]
+            out.offsets[at + lane], entries[slot] = entries[slot], new
+
+
 def look_up(data: Span[U8], start: int, size: int, table: HashTable, position_bits: int, out: Candidates) -> None:
     """Enter the positions from start on, as far as the next multiple of 64 from size."""
     for at in range(0, size, 64):
+        prefetch(data, start + at + CHUNK)
         a, b = _hashes(data, start + at, table, 0), _hashes(data, start + at, table, 1)
         c, d = _hashes(data, start + at, table, 2), _hashes(data, start + at, table, 3)
         if table.group_bits == 2:
@@ -80,10 +91,7 @@ def look_up(data: Span[U8], start: int, size: int, table: HashTable, position_bi
                 _prepare(shuffle(even, odd, ZIP_LOW), table, start, at + 32 * half, position_bits, out)
                 _prepare(shuffle(even, odd, ZIP_HIGH), table, start, at + 32 * half + 16, position_bits, out)
     groups = ((size + 63) & -64) >> table.group_bits
-    for at in range(0, groups, 8):
-        for lane in unrolled(8):
-            slot, new = out.offsets[at + lane], out.positions[at + lane]
-            out.offsets[at + lane], table.entries[slot] = table.entries[slot], new
+    _exchange(table.entries, groups, out)
     for at in range(0, groups, 16):
         entries = load(U32x16, out.positions, at)
         offsets, positions = entries - load(U32x16, out.offsets, at), entries & (1 << position_bits) - 1

@@ -47,6 +47,7 @@ class Sequences(Struct):
     """One part of a block. Damaged tokens can ask for more lengths than there are, so there is room for the most."""
 
     at: int = field(I64)  # in the data, where they end
+    delta: int = field(I64)  # whether the literals are delta literals
     sizes: Out[I64] = field(I64, STREAMS)
     tokens: Out[U8] = field(U8, MOST_SEQUENCES + _SLACK)
     symbols: Out[U8] = field(U8, MOST_SEQUENCES + _SLACK)  # of the offsets
@@ -55,8 +56,9 @@ class Sequences(Struct):
     run_lengths: Out[U8] = field(U8, 4 * MOST_SEQUENCES + _SLACK)
     match_lengths: Out[U8] = field(U8, 4 * MOST_SEQUENCES + _SLACK)
     literals: Out[U8] = field(U8, MOST_LITERALS + _SLACK)
-    runs: Out[I32] = field(I32, MOST_SEQUENCES + _SLACK)  # the decoder's alone
-    lengths: Out[I32] = field(I32, MOST_SEQUENCES + _SLACK)  # likewise, less SHORTEST_MATCH
+    runs: Out[I32] = field(I32, MOST_SEQUENCES + _SLACK)
+    starts: Out[I32] = field(I32, MOST_SEQUENCES)  # the encoder's alone: where each run lies in the data
+    lengths: Out[I32] = field(I32, MOST_SEQUENCES + _SLACK)  # the decoder's alone, less SHORTEST_MATCH
 
 
 def stream_of(part: Sequences, kind: int) -> Out[U8]:
@@ -95,7 +97,7 @@ def add_matches(part: Sequences, data: Span[U8], matches: Span[Match]) -> None:
         length = end - at - run - SHORTEST_MATCH
         if rarely(length < WORTH_A_MATCH - SHORTEST_MATCH):
             continue
-        part.offsets[RECENT + count] = match.offset
+        part.starts[count], part.runs[count], part.offsets[RECENT + count] = at, run, match.offset
         part.tokens[count] = min(length, LONG_MATCH) << RUN_BITS | min(run, LONG_RUN)
         store(part.literals, literals, load(U8x32, data, at))
         if rarely(run > 32):
