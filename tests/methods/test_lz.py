@@ -74,10 +74,15 @@ def test_each_level_is_about_as_small_as_zstds(level, peer):
 
 
 @pytest.mark.parametrize(("level", "peer"), [(1, 1), (2, 3), (3, 9)])
-@pytest.mark.parametrize("records", [contents.cells])
+@pytest.mark.parametrize("records", [contents.cells, contents.symbol_table])
 def test_records_with_counters_are_smaller_than_zstds(records, level, peer):
     data = records(400_000)
     assert len(sc.compress(data, level=level)) < len(zstandard.compress(data, peer))
+
+
+def test_the_greatest_effort_leaves_chance_matches_among_digits():
+    data = b"".join(b'{"sha256": "%s"},\n' % noise(32, row).hex().encode() for row in range(5000))
+    assert len(sc.compress(data, level=3)) < 1.12 * 32 * 5000
 
 
 @efforts

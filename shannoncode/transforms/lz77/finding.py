@@ -2,7 +2,7 @@
 
 from shannoncode.runtime.scalars import U8, U32
 from shannoncode.runtime.spans import Out, Span, stack
-from shannoncode.transforms.lz77.delta_literals import subtract_if_cheaper
+from shannoncode.transforms.lz77.delta_literals import sampled_bits, subtract_if_cheaper
 from shannoncode.transforms.lz77.hashing import CHUNK
 from shannoncode.transforms.lz77.parsing import LAZY, READ_AHEAD, Parser, parse
 from shannoncode.transforms.lz77.sequences import LITERALS, RECENT, TOKENS, Match, Sequences, add_literals, add_matches
@@ -11,6 +11,7 @@ from shannoncode.transforms.lz77.sequences import LITERALS, RECENT, TOKENS, Matc
 # parts follow the data more closely, but their tables take time and room. It keeps within MOST_LITERALS and
 # MOST_SEQUENCES.
 PART_WEIGHT = 100 << 10
+_PRICED_EVERY = 32 << 10  # bytes, between estimates of what a literal costs
 _BY_CHANCE = 8  # bytes of a chunk: even noise has a short match now and then
 _LONG = 24  # bytes a match: from here on, the greedy parsers enter half the positions, and from twice this, a quarter
 
@@ -22,7 +23,9 @@ def forward(data: Span[U8], size: int, effort: int, entries: Out[U32], parser: P
     """
     stop, before = min(size, len(data) - READ_AHEAD), stack(Match, 1)[0]
     start = at = part.at
-    misses, sparser, weight = parser.misses if start else 0, 0, 0
+    if start == 0:
+        parser.misses, parser.literal_cost = 0, 6 * 16
+    misses, sparser, weight = parser.misses, 0, 0
     while at < stop and weight < PART_WEIGHT:
         before.end, before.offset = part.at, part.offsets[RECENT + part.sizes[TOKENS] - 1]
         literals = part.sizes[LITERALS]
@@ -31,6 +34,8 @@ def forward(data: Span[U8], size: int, effort: int, entries: Out[U32], parser: P
         add_matches(part, data, second)
         count, matched = len(first) + len(second), part.at - before.end - (part.sizes[LITERALS] - literals)
         sparser = 0 if effort == LAZY else (matched > _LONG * count) + (matched > 2 * _LONG * count)
+        if effort == LAZY and part.at // _PRICED_EVERY > before.end // _PRICED_EVERY:
+            parser.literal_cost = int(16 * sampled_bits(part, data, False))
         # Data without matches is skipped ever faster. The gaps vary, so that a repeat of it is still found.
         misses = 0 if matched > _BY_CHANCE else misses + 1
         at = max(at + CHUNK + min(max(misses - 8, 0), 24 + misses % 8) * (CHUNK // 2), part.at)

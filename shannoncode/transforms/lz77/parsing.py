@@ -62,6 +62,7 @@ def _index(effort: int, number: int) -> Index:
 
 
 class Parser(Struct):
+    literal_cost: int = field(I64)  # lately, in sixteenths of a bit. Only the lazy parser weighs it
     misses: int = field(I64)  # chunks in a row that had no match
     candidates: Out[Candidates] = field(Candidates, 4)
     matches: Out[Match] = field(Match, 2 * _HALF_ROOM)  # of each half, after two entries that stand for earlier ones
@@ -136,7 +137,7 @@ def _greedy(chunk: _Chunk, at: int, repeat: int, repeated: int) -> _Found:
 def _lazy(chunk: _Chunk, at: int, repeat: int, repeated: int, previous: Match) -> _Found:
     """Among those that start about first, the best. In bits, a byte more is worth 4, and a later start costs 7."""
     start, end, offset, _ = _measured(chunk, min(repeat, at + 32), repeated)
-    first, offset, score = repeat, where(repeat < _NOWHERE, offset, 0), 4 * end - 7 * repeat - 2
+    first, offset, score = repeat, where(repeat < _NOWHERE, offset, 0), 4 * end - 7 * repeat + 2
     for number in unrolled(_COUNTS[LAZY]):
         index, candidates = _index(LAZY, number), chunk.parser.candidates[number]
         nearest, ahead = _groups_ahead(chunk, number, at)
@@ -160,6 +161,11 @@ def _replaces(start: int, previous: Match) -> bool:
     return start <= previous.start + 2
 
 
+def _costs_more(length: int, offset: int, parser: Parser) -> bool:
+    """Than literals, as do the short matches that hexadecimal digits have by chance."""
+    return length * parser.literal_cost < 16 * (bit_length(offset) + 7)
+
+
 def _step(chunk: _Chunk, at: int, last: int) -> tuple[int, int]:
     """Look for a match from `at` on, to follow matches[last]. Give the new `at` and `last`."""
     data, matches = chunk.data, chunk.parser.matches
@@ -180,6 +186,8 @@ def _step(chunk: _Chunk, at: int, last: int) -> tuple[int, int]:
         end = min(end, chunk.stop)
         if end - max(start, previous.end) < WORTH_A_MATCH:
             return max(at + 1, end), last
+    if chunk.effort == LAZY and rarely(_costs_more(end - start, offset, chunk.parser) & (offset != repeated)):
+        return max(at + 1, end - 2), last
     last += not _replaces(start, previous)
     match = matches[last]
     match.start, match.end, match.offset = max(start, matches[last - 1].end), end, offset
