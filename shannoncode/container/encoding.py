@@ -11,7 +11,7 @@ from shannoncode.container.placing import Placer
 from shannoncode.container.settings import Settings
 from shannoncode.methods.protocol import ROOM_BEYOND, Account
 from shannoncode.runtime.workspace import Workspace
-from shannoncode.sources.streams import Source, chunks
+from shannoncode.sources.streams import Source, bytes_of, chunks
 
 Write = Callable[[bytes | memoryview], object]
 Observe = Callable[[Header, Account, int], object]  # is told of each block, and of its header's length
@@ -30,11 +30,19 @@ def marked_blocks(source: Source, size: int) -> Iterator[tuple[memoryview, bool]
 class Encoder:
     """Writes one frame. A block must stay unchanged until the last has been added."""
 
-    def __init__(self, settings: Settings, write: Write, threads: int | None, observe: Observe | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        write: Write,
+        threads: int | None,
+        observe: Observe | None = None,
+        whole: memoryview | None = None,
+    ) -> None:
+        """whole: what the blocks will be cut from, if it is in memory."""
         self.settings, self._write, self._observe, self._chain = settings, write, observe, Chain()
         self._pipeline: Pipeline[tuple[Packed, Workspace]] = Pipeline(threads)
         self._place = Placer(settings)
-        self._matcher = container.long_blocks.Matcher(settings) if settings.window else None
+        self._matcher = container.long_blocks.Matcher(settings, whole) if settings.window else None
 
     def add(self, block: memoryview, last: bool, wait: bool = False) -> None:
         """wait: until this block has been written, as the last always is."""
@@ -68,7 +76,8 @@ def encode_stream(
     source: Source, settings: Settings, write: Write, threads: int | None, observe: Observe | None = None
 ) -> None:
     """What is passed to write is valid only during the call."""
-    encoder = Encoder(settings, write, threads, observe)
-    for block, last in marked_blocks(source, settings.block_size):
+    whole = bytes_of(source) if isinstance(source, memoryview) else None
+    encoder = Encoder(settings, write, threads, observe, whole)
+    for block, last in marked_blocks(whole or source, settings.block_size):
         encoder.add(block, last)
         del block  # before the next is read, which can then take its memory

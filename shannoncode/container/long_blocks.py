@@ -46,8 +46,10 @@ def _masked(digest: bytes | memoryview, fields: bytes | memoryview) -> bytes:
 class Matcher:
     """For the blocks of one frame, in order."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings, self._history, self._table = settings, History(), zeros(8 * _FEWEST_ENTRIES)
+    def __init__(self, settings: Settings, whole: memoryview | None = None) -> None:
+        """whole: what the blocks are cut from. If it cannot change, no copy of the window is kept."""
+        self._settings, self._table = settings, zeros(8 * _FEWEST_ENTRIES)
+        self._history = History(whole=whole) if whole and type(whole.obj) is bytes else History()
         self._nearest = _OUT_OF_REACH if settings.method.is_slow(2 * MIB) else NEAR
         self._history.start(settings.window)
 
@@ -78,10 +80,10 @@ class Matcher:
                 history.append(block)
             if not count:
                 return 0, block
-            inner, records = blank(len(block), at_most=True), records[: count * Match.nbytes]
+            records = records[: count * Match.nbytes]
+            inner = blank(len(records) + len(block) - long_distance.matched_bytes(records))
             inner.write(records)
-            size = long_distance.gather_literals(block, records, inner.getbuffer()[len(records) :])
-        inner.truncate(len(records) + size)
+            long_distance.gather_literals(block, records, inner.getbuffer()[len(records) :])
         return count, memoryview(inner.getvalue())
 
     def packer(
@@ -159,9 +161,10 @@ def restore(header: Header, payload: memoryview, inner: memoryview, history: His
     if (place.position, place.window) != (history.end, history.window):
         raise _damaged(_OUT_OF_PLACE)
     history.admit(history.end + header.size * (not header.last), inner_header.method.memory(len(inner)) + header.size)
-    if not place.matches and len(inner) == header.size:
+    records, content = inner[: place.matches * Match.nbytes], history.room(header.size)
+    if not content and not records and len(inner) == header.size:
         return inner
-    records, content = inner[: place.matches * Match.nbytes], work.take(header.size)
+    content = content or work.take(header.size)
     if not long_distance.inverse(records, inner[len(records) :], history.end, history.ring, history.window, content):
         raise _damaged("a match in it reaches outside its window")
     return content

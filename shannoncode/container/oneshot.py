@@ -8,6 +8,7 @@ from shannoncode.container.blocks import pack, unpack
 from shannoncode.container.decoding import Decoder
 from shannoncode.container.encoding import encode_stream
 from shannoncode.container.frames import LONG_EXCESS, LONGEST_HEADER, Chain, Header, cut_short
+from shannoncode.container.history import History
 from shannoncode.container.pipeline import Job, Stalled
 from shannoncode.container.placing import Placer, for_holder
 from shannoncode.container.settings import Settings
@@ -89,6 +90,12 @@ def decompress(blob: Any, decoder: Decoder, max_length: int | None) -> bytes:
     out = blank(size)
     if len(blocks) == 1 and header.method is not LONG and not header.method.is_slow(size):
         unpack(header, payload, out.getbuffer(), decoder.model).release()  # a pipeline would slow a short call
+        return out.getvalue()
+    if all(header.method is LONG and header.last == (at + header.size == size) for header, _, at in blocks):
+        history = History(decoder.memory_limit, out.getbuffer())  # one frame, which is decoded in place
+        for content in decoder.contents((block[:2] for block in blocks), history=history):
+            content.release()
+        history.ring.release()
         return out.getvalue()
     if any(header.method is LONG for header, _, _ in blocks):
         out.writelines(decoder.contents(block[:2] for block in blocks))

@@ -1,7 +1,7 @@
 """Long-distance matching: LZ77 matches whose source lies far back, even in the earlier blocks of a window.
 
 It uses long_range.py's anchors, but only one in four, as its table covers a whole window. Nearer matches are left to
-the block's own method. The earlier content is in a ring buffer: position p is at ring[p % window].
+the block's own method. The earlier content is in a ring buffer: position p is at ring[p % len(ring)].
 """
 
 from shannoncode.runtime.kernel import kernel
@@ -59,11 +59,10 @@ def find_anchors(block: Span[U8], position: int, entries: Out[I64], novel: Out[U
 
 @kernel
 def enter(entries: Span[I64], table: Out[I64]) -> None:
-    """Also moves a table into a larger one."""
+    """Also moves a table into a larger one. Empty entries clear the first slot, which costs less than a branch."""
     for index in range(len(entries)):
         prefetch(table, _slot(entries[min(index + _AHEAD, len(entries) - 1)], table))
-        if entries[index]:
-            table[_slot(entries[index], table)] = entries[index]
+        table[_slot(entries[index], table)] = entries[index]
 
 
 @kernel
@@ -73,13 +72,14 @@ def forward(
     ring: Span[U8],
     window: int,
     nearest: int,
-    entries: Span[I64],
+    entries: Out[I64],
     novel: Span[U32],
     table: Out[I64],
     out: Out[U8],
 ) -> int:
     """Write the records of the matches, and give their number. The block starts at `position`.
 
+    The entries that go into the table are cleared, and the rest are left for enter().
     nearest: the least offset of a match within the block.
     """
     matches, oldest = view(out, Match), max(position - window, 0)
@@ -94,9 +94,10 @@ def forward(
         found = position + anchor - offset
         is_known = index >= untried and (entry ^ table[slot]) >> _POSITION_BITS == 0
         if is_known and oldest <= found and (found < position or offset >= nearest):
-            lap = found - found % window
+            lap = found - found % window  # no match crosses a lap, even in a ring that is longer than the window
             first = max(lap, oldest)
-            source, shift = ring[first - lap : position - lap], anchor - (found - first)
+            source = ring[first % max(len(ring), 1) :][: min(position, lap + window) - first]
+            shift = anchor - (found - first)
             if found >= position:
                 source, shift = block[: anchor - nearest // 2], offset  # it ends before the match starts
             start = extend_back(block, source, anchor, shift, max(done, shift, len(source) if found >= position else 0))
@@ -114,13 +115,24 @@ def forward(
                         matches[place].step, last_offset = offset - last_offset, offset
                     count, done = count + listed, end
                     continue
-        table[slot] = entry  # it stays among the literals, where the block's own method will find its repeats
+        table[slot], entries[index] = (
+            entry,
+            0,
+        )  # it stays among the literals, where the block's own method will find its repeats
     return count
 
 
 @kernel
-def gather_literals(block: Span[U8], matches: Span[Match], out: Out[U8]) -> int:
-    return copy_literals(block, matches, out)
+def matched_bytes(matches: Span[Match]) -> int:
+    matched = 0
+    for index in range(len(matches)):
+        matched += matches[index].length
+    return matched
+
+
+@kernel
+def gather_literals(block: Span[U8], matches: Span[Match], out: Out[U8]) -> None:
+    copy_literals(block, matches, out)
 
 
 @kernel
@@ -138,8 +150,8 @@ def inverse(matches: Span[Match], literals: Span[U8], position: int, ring: Span[
         if position <= source <= position + at - length:
             copy(out[at : at + length], out[source - position :])
         elif max(position - window, 0) <= source <= position - length:
-            first = min(length, window - source % window)
-            copy(out[at : at + first], ring[source % window :])
+            first = min(length, len(ring) - source % len(ring))
+            copy(out[at : at + first], ring[source % len(ring) :])
             copy(out[at + first : at + length], ring)
         else:
             return False

@@ -79,8 +79,18 @@ def test_the_ring_grows_and_wraps_whatever_the_blocks(window, monkeypatch):
         source = b"".join(pieces[-6:])[-chooser.randint(1, 2 * window) :]
         pieces.append(edited(source[: chooser.randint(1, 30_000)] + noise(chooser.randint(1, 2000), seed), seed, 2))
     blob = flushed(pieces, level=1, long=window)
-    assert frames.decompress(blob) == sc.decompress(blob) == b"".join(pieces)
+    assert frames.decompress(blob) == sc.decompress(blob) == sc.open(io.BytesIO(blob)).read() == b"".join(pieces)
     assert len(blob) < len(flushed(pieces, level=1)) or window == 1024
+
+
+@pytest.mark.parametrize("window", [700_001, 3_000_001, True])
+def test_data_in_memory_is_its_own_window(window, monkeypatch):
+    data = b"".join(edited(noise(600_000), seed, 20) + prose(1000, seed) for seed in range(13))
+    through_a_ring = sc.compress(bytearray(data), level=1, long=window)
+    assert sc.open(io.BytesIO(through_a_ring)).read() == data
+    monkeypatch.delattr(history, "moved")
+    assert sc.compress(memoryview(b"!" + data)[1:], level=1, long=window) == through_a_ring
+    assert sc.decompress(through_a_ring) == data
 
 
 def test_nothing_is_copied_from_beyond_the_window():

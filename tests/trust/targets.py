@@ -88,7 +88,8 @@ def long_blocks(random):
     if random.random() < 0.1:
         block = with_digest(block._replace(payload=damaged(random, block.payload[:16]) + block.payload[16:]), content)
     file = checksummed_frame([*sound[:number], block, *sound[number + 1 :]])
-    assert sc.decompress(file, threads=1) == samples.content(name)
+    source = random.choice([file, io.BytesIO(file)])  # in place, or through a ring
+    assert sc.decompress(source, threads=1) == samples.content(name)
 
 
 def tables(random):
