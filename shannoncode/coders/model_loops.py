@@ -8,11 +8,11 @@ from typing import Any
 
 from shannoncode.coders.interleaved_streams import interleaved
 from shannoncode.coders.single_stream import Reader, State, coder_of, overran, peek, save, take
-from shannoncode.models.adaptive.counts import Context, Node, Used, counts_in, decode_symbol, encode_symbol, learn
+from shannoncode.models.adaptive.counts import Counts, decode_symbol, encode_symbol, find_context, learn
 from shannoncode.models.categorical.cdf import Rows, Trees, decode_by_row, decode_by_tree, encode_by_row, encode_by_tree
-from shannoncode.models.intervals import History, learn_nothing
+from shannoncode.models.intervals import learn_nothing
 from shannoncode.models.markov.rows import Chain, decode_state, encode_state, enter_state
-from shannoncode.models.parametric.bins import Bins, Curves, curve_of, decode_by_curve, encode_by_curve
+from shannoncode.models.parametric.bins import Bins, Parameters, curves_of, decode_by_curve, encode_by_curve
 from shannoncode.models.parametric.tails import (
     Components,
     FarCurves,
@@ -21,10 +21,10 @@ from shannoncode.models.parametric.tails import (
     encode_by_far_curve,
     encode_by_tails,
 )
-from shannoncode.models.trained.backoff import decode_by_context, encode_by_context, n_gram_in, remember
+from shannoncode.models.trained.backoff import NGram, decode_by_context, encode_by_context, remember
 from shannoncode.models.trained.order_0 import Order0, decode_byte, encode_byte, fill_order_0
 from shannoncode.runtime.kernel import kernel
-from shannoncode.runtime.scalars import F64, I32, I64, U8, U32, rarely
+from shannoncode.runtime.scalars import I64, U8, U32, rarely
 from shannoncode.runtime.spans import Out, Span, stack, view
 
 
@@ -53,67 +53,32 @@ def _loop(
 
 
 @kernel
-def rows(
-    source: Span[U8], target: Out[U8], decoder: Out[State], values: Span[U8], single: bool, size: int, allowance: float
-) -> int:
-    model = Rows(values, single, size, allowance)
+def rows(source: Span[U8], target: Out[U8], decoder: Out[State], model: Rows) -> int:
     return _loop(source, target, decoder, I64, model, encode_by_row, decode_by_row, learn_nothing)
 
 
 @kernel
-def trees(
-    source: Span[U8], target: Out[U8], decoder: Out[State], cdfs: Span[I32], nodes: int, size: int, row_of: Span[I64]
-) -> int:
-    model = Trees(cdfs, nodes, size, row_of)
+def trees(source: Span[U8], target: Out[U8], decoder: Out[State], model: Trees) -> int:
     return _loop(source, target, decoder, I64, model, encode_by_tree, decode_by_tree, learn_nothing)
 
 
 @kernel
-def curves(
-    source: Span[U8],
-    target: Out[U8],
-    decoder: Out[State],
-    family: int,
-    low: int,
-    high: int,
-    means: Span[F64],
-    scales: Span[F64],
-) -> int:
-    model = Curves(curve_of(family), means, scales, low, high, stack(Bins, 1)[0])
+def curves(source: Span[U8], target: Out[U8], decoder: Out[State], given: Parameters) -> int:
+    model = curves_of(given, stack(Bins, 1)[0])
     return _loop(source, target, decoder, I64, model, encode_by_curve, decode_by_curve, learn_nothing)
 
 
 @kernel
-def far_curves(
-    source: Span[U8],
-    target: Out[U8],
-    decoder: Out[State],
-    family: int,
-    low: int,
-    high: int,
-    means: Span[F64],
-    scales: Span[F64],
-) -> int:
+def far_curves(source: Span[U8], target: Out[U8], decoder: Out[State], given: Parameters) -> int:
     families = stack(U8, 1)
-    families[0] = family
-    alone = Components(families[:1], low, high, means, scales, scales)  # any weight will do
-    model = FarCurves(Curves(curve_of(family), means, scales, low, high, stack(Bins, 1)[0]), alone)
+    families[0] = given.family
+    alone = Components(families, given.low, given.high, given.means, given.scales, given.scales)  # any weight will do
+    model = FarCurves(curves_of(given, stack(Bins, 1)[0]), alone)
     return _loop(source, target, decoder, I64, model, encode_by_far_curve, decode_by_far_curve, learn_nothing)
 
 
 @kernel
-def mixtures(
-    source: Span[U8],
-    target: Out[U8],
-    decoder: Out[State],
-    families: Span[U8],
-    low: int,
-    high: int,
-    means: Span[F64],
-    scales: Span[F64],
-    weights: Span[F64],
-) -> int:
-    model = Components(families, low, high, means, scales, weights)
+def mixtures(source: Span[U8], target: Out[U8], decoder: Out[State], model: Components) -> int:
     return _loop(source, target, decoder, I64, model, encode_by_tails, decode_by_tails, learn_nothing)
 
 
@@ -125,42 +90,18 @@ def order_0(source: Span[U8], target: Out[U8], decoder: Out[State], weights: Spa
 
 
 @kernel
-def n_gram(
-    source: Span[U8], target: Out[U8], decoder: Out[State], history: Out[History], table: Span[U8], order: int
-) -> int:
-    model = n_gram_in(table, order, history[0])
+def n_gram(source: Span[U8], target: Out[U8], decoder: Out[State], model: NGram) -> int:
     return _loop(source, target, decoder, U8, model, encode_by_context, decode_by_context, remember)
 
 
 @kernel
-def markov(
-    source: Span[U8],
-    target: Out[U8],
-    decoder: Out[State],
-    history: Out[History],
-    starts: Span[I64],
-    successors: Span[I32],
-    roots: Span[I64],
-    cdfs: Span[I32],
-) -> int:
-    model = Chain(history[0], starts, successors, roots, cdfs)
+def markov(source: Span[U8], target: Out[U8], decoder: Out[State], model: Chain) -> int:
     return _loop(source, target, decoder, I64, model, encode_state, decode_state, enter_state)
 
 
 @kernel
-def adaptive(
-    source: Span[U8],
-    target: Out[U8],
-    decoder: Out[State],
-    used: Out[Used],
-    history: Out[I32],
-    contexts: Out[Context],
-    nodes: Out[Node],
-    size: int,
-    order: int,
-    alpha: float,
-) -> int:
-    model = counts_in(used, history, contexts, nodes, size, order, alpha)
+def adaptive(source: Span[U8], target: Out[U8], decoder: Out[State], model: Counts) -> int:
+    find_context(model)
     return _loop(source, target, decoder, I64, model, encode_symbol, decode_symbol, learn)
 
 

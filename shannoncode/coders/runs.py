@@ -151,33 +151,33 @@ def _code_runs(stream: Stream, coder: Coder, model: Model, last: Out[U8]) -> Cod
     return coder
 
 
-def _encode(stream: Stream, at: int, model: Out[Model], matches: Out[Match], matched: int, last: Out[U8]) -> int:
+def _encode(stream: Stream, at: int, model: Model, matches: Out[Match], matched: int, last: Out[U8]) -> int:
     fill(view(model, U8), 0)
-    coder, _ = _code_matches(stream, start_encoding(stream.data, at), model[0], matches, matched, True)
-    return finish_encoding(stream.data, _code_runs(stream, coder, model[0], last))
+    coder, _ = _code_matches(stream, start_encoding(stream.data, at), model, matches, matched, True)
+    return finish_encoding(stream.data, _code_runs(stream, coder, model, last))
 
 
 @kernel
-def encode_runs(out: Out[U8], at: int, model: Out[Model], matches: Out[Match], matched: int, last: Out[U8]) -> int:
+def encode_runs(out: Out[U8], at: int, model: Model, matches: Out[Match], matched: int, last: Out[U8]) -> int:
     """Write from out[at] on. Give the end, or -1 if out is full. last ends with SPARE_BYTES."""
     return _encode(Stream(out, False, stack(F64, 0)), at, model, matches, matched, last)
 
 
 @kernel
-def account_runs(out: Out[U8], at: int, model: Out[Model], matches: Out[Match], matched: int, last: Out[U8]) -> int:
+def account_runs(out: Out[U8], at: int, model: Model, matches: Out[Match], matched: int, last: Out[U8]) -> int:
     """encode_runs, leaving the ideal length in the model's bits."""
-    return _encode(Stream(out, False, model[0].bits), at, model, matches, matched, last)
+    return _encode(Stream(out, False, model.bits), at, model, matches, matched, last)
 
 
 @kernel
 def decode_runs(
-    packed: Span[U8], at: int, model: Out[Model], matches: Out[Match], matched: int, last: Out[U8], near: bool
+    packed: Span[U8], at: int, model: Model, matches: Out[Match], matched: int, last: Out[U8], near: bool
 ) -> int:
     """The inverse of encode_runs. Give -1 if the matches do not add up. Whatever the bytes, it stops."""
     fill(view(model, U8), 0)
     stream = Stream(view(packed, U8), True, stack(F64, 0))
-    coder, missed = _code_matches(stream, start_decoding(packed, at), model[0], matches, matched, near)
+    coder, missed = _code_matches(stream, start_decoding(packed, at), model, matches, matched, near)
     if missed:
         return -1
-    _code_runs(stream, coder, model[0], last)
+    _code_runs(stream, coder, model, last)
     return 0

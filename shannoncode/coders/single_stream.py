@@ -74,15 +74,14 @@ def _narrow_exactly(low: int, width: int, start: int, frequency: int) -> tuple[i
 
 
 @kernel
-def write_range(intervals: Span[I64], encoder: Out[State], out: Out[U8], last: bool) -> int:
+def write_range(intervals: Span[I64], encoder: State, out: Out[U8], last: bool) -> int:
     """The payload starts at out[1]. After the last intervals, the result is its end."""
-    saved = encoder[0]
-    low, width, position = coder_of(saved) if saved.bound else start_encoding(out, 1)
+    low, width, position = coder_of(encoder) if encoder.bound else start_encoding(out, 1)
     for at in range(len(intervals)):
         start, frequency = unpack_interval(intervals[at])
         low, width = _narrow_exactly(low, width, start, frequency)
         low, width, position = shift_out(out, low, width, position)
-    save(saved, (low, width, position))
+    save(encoder, (low, width, position))
     return finish_encoding(out, (low, width, position)) if last else position
 
 
@@ -107,13 +106,13 @@ def finish_rans(out: Out[U8], state: int, position: int) -> int:
 
 
 @kernel
-def write_rans(intervals: Span[I64], encoder: Out[State], out: Out[U8], last: bool) -> int:
+def write_rans(intervals: Span[I64], encoder: State, out: Out[U8], last: bool) -> int:
     """Likewise, from the last interval to the first. The payload is what renormalising emitted, then the state."""
-    state, position = encoder[0].value, max(encoder[0].position, 1)
+    state, position = encoder.value, max(encoder.position, 1)
     for at in range(len(intervals) - 1, -1, -1):
         start, frequency = unpack_interval(intervals[at])
         state, _, position = push(out, (state, 0, position), start, frequency, PRECISION, True)
-    save(encoder[0], (state, 0, position))
+    save(encoder, (state, 0, position))
     return finish_rans(out, state, position) if last else position
 
 
@@ -133,16 +132,15 @@ def pop(packed: Span[U8], coder: Coder, start: int, frequency: int, precision: i
 
 
 @kernel
-def start_reading(packed: Span[U8], rans: bool, first: int, decoder: Out[State]) -> int:
+def start_reading(packed: Span[U8], rans: bool, first: int, decoder: State) -> int:
     """Whether the payload, from packed[first] on, starts as one can. first >= LEAD."""
-    saved = decoder[0]
-    saved.rans = rans
+    decoder.rans = rans
     if rans:
         state, _, position = _renormalise(packed, 0, first, len(packed))
-        save(saved, _renormalise(packed, state, first, position))
+        save(decoder, _renormalise(packed, state, first, position))
         return True
-    save(saved, start_decoding(packed, first))
-    return saved.value + saved.bound > 0
+    save(decoder, start_decoding(packed, first))
+    return decoder.value + decoder.bound > 0
 
 
 def peek(reader: Reader) -> int:

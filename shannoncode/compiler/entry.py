@@ -4,6 +4,7 @@ It uses only the stable ABI of Python 3.11, and reads no field of an object, so 
 """
 
 import functools
+import itertools
 import typing
 from collections.abc import Callable
 from typing import Any
@@ -13,9 +14,10 @@ from numba import types
 from numba.core.registry import cpu_target
 
 from shannoncode.compiler.functions import Lowered, call_lowered, lower, register_callees
-from shannoncode.compiler.registry import I1, I8, I32, I64, TARGET, SpanType, call, constant_bytes
+from shannoncode.compiler.registry import I1, I8, I32, I64, TARGET, ReferenceType, SpanType, call, constant_bytes
 from shannoncode.compiler.spans import make_span, strayed
-from shannoncode.runtime.spans import Out
+from shannoncode.runtime.spans import Span
+from shannoncode.runtime.structs import Layout
 
 _POINTER, _VOID, _DOUBLE = I8.as_pointer(), ir.VoidType(), ir.DoubleType()
 _NULL = _POINTER(None)
@@ -34,7 +36,15 @@ _FEWEST_BYTES_WITHOUT_THE_GIL = 8 << 10
 def _kind(annotation: Any) -> Any:
     if typing.get_origin(annotation) is list:
         return types.voidptr
+    if isinstance(annotation, Layout):
+        return ReferenceType(annotation)
+    if hasattr(annotation, "_fields"):
+        return types.BaseTuple.from_types([*map(_kind, annotation.__annotations__.values())], annotation)
     return _NUMBERS[annotation][0] if annotation in _NUMBERS else SpanType(*typing.get_args(annotation))
+
+
+def _count(parameters: dict[str, Any]) -> int:
+    return sum(_count(each.__annotations__) if hasattr(each, "_fields") else 1 for each in parameters.values())
 
 
 def _gil_functions(module: Any) -> tuple[Any, Any]:
@@ -63,6 +73,7 @@ class _Entry:
         function = ir.Function(module, ir.FunctionType(_POINTER, [_POINTER, _POINTER.as_pointer(), I64]), "entry")
         self.name, (_, self.arguments, self.count) = name, function.args
         self.builder = ir.IRBuilder(function.append_basic_block())
+        self.places = itertools.count()  # of the arguments that are yet to be converted
         self.buffers: list[Any] = []
         self.sizes = [I64(0)]
         self.has_lists = False  # then the kernel keeps the GIL, and may leave an error set
@@ -97,8 +108,8 @@ class _Entry:
             self.fail_if_error_set()
         return builder.trunc(value, I1) if annotation is bool else value
 
-    def span(self, argument: Any, annotation: Any, name: str) -> Any:
-        builder, writable = self.builder, typing.get_origin(annotation) is Out
+    def buffer(self, argument: Any, writable: bool, name: str) -> tuple[Any, Any]:
+        builder = self.builder
         with builder.goto_entry_block():
             buffer = builder.alloca(_BUFFER)
         status = call(builder, "PyObject_GetBuffer", I32, argument, buffer, I32(int(writable)))  # SIMPLE or WRITABLE
@@ -111,6 +122,24 @@ class _Entry:
             builder.branch(earlier)
         start, size = (builder.load(builder.gep(buffer, [I32(0), I32(field)])) for field in (0, 2))
         self.sizes.append(size)
+        return start, size
+
+    def parameter(self, name: str, annotation: Any) -> Any:
+        """From the next argument; or, for a NamedTuple, from one for each field."""
+        builder = self.builder
+        if hasattr(annotation, "_fields"):
+            fields = [*itertools.starmap(self.parameter, annotation.__annotations__.items())]
+            return cpu_target.target_context.make_tuple(builder, _kind(annotation), fields)
+        argument = builder.load(builder.gep(self.arguments, [I64(next(self.places))]))
+        if annotation in _NUMBERS:
+            return self.number(argument, annotation)
+        if typing.get_origin(annotation) is list:
+            self.has_lists = True
+            return argument
+        start, size = self.buffer(argument, typing.get_origin(annotation) is not Span, name)
+        if isinstance(annotation, Layout):
+            self.fail_if(builder.icmp_signed("<", size, I64(annotation.nbytes)), "ValueError", f"needs a larger {name}")
+            return start
         return make_span(builder, start, builder.udiv(size, I64(_kind(annotation).element.bits // 8)))
 
     def run(self, lowered: Lowered, values: list[Any]) -> Any:
@@ -147,18 +176,8 @@ def entry_module(function: Callable[..., Any]) -> tuple[Any, Lowered]:
     lowered = lower(function, tuple(map(_kind, parameters.values())))
 
     entry = _Entry(ir.Module(), function.__name__)
-    builder = entry.builder
-    miscounted = builder.icmp_signed("!=", entry.count, I64(len(parameters)))
-    entry.fail_if(miscounted, "TypeError", f"takes {len(parameters)} arguments")
-    values = []
-    for at, (name, annotation) in enumerate(parameters.items()):
-        argument = builder.load(builder.gep(entry.arguments, [I64(at)]))
-        if annotation in _NUMBERS:
-            values.append(entry.number(argument, annotation))
-        elif typing.get_origin(annotation) is list:
-            entry.has_lists = True
-            values.append(argument)
-        else:
-            values.append(entry.span(argument, annotation, name))
+    builder, count = entry.builder, _count(parameters)
+    entry.fail_if(builder.icmp_signed("!=", entry.count, I64(count)), "TypeError", f"takes {count} arguments")
+    values = [*itertools.starmap(entry.parameter, parameters.items())]
     builder.ret(entry.boxed(entry.run(lowered, values), lowered.signature.return_type, returned))
     return builder.module, lowered

@@ -123,6 +123,8 @@ def _stack(c: Call) -> Any:
 
 @primitive(spans.view, lambda _, element: SpanType(element.value))
 def _view(c: Call) -> Any:
+    if isinstance(c.kinds[0], ReferenceType):
+        return make_span(c.builder, c.values[0], I64(c.kinds[0].layout.bits // c.result.element.bits))
     size = c.builder.mul(_length(c), I64(c.kinds[0].element.bits // 8))
     return make_span(c.builder, _unchecked_address(c, I64(0)), c.builder.udiv(size, I64(c.result.element.bits // 8)))
 

@@ -165,9 +165,9 @@ def count_into(data: Span[U8], counts: Out[Any], counters: Counters) -> None:
 
 
 @kernel
-def _count(data: Span[U8], counts: Out[I64], counters: Out[Counters]) -> None:
-    clear(counters[0], len(data))
-    count_into(data, counts, counters[0])
+def _count(data: Span[U8], counts: Out[I64], counters: Counters) -> None:
+    clear(counters, len(data))
+    count_into(data, counts, counters)
 
 
 def add_byte_counts(data: Any, counts: Any) -> None:

@@ -79,16 +79,10 @@ def _symbols_shared(row: Span[I64], other: Span[I64], width: int, longest: int) 
 
 @kernel
 def _scan(
-    rows: Span[I64],
-    previous: Out[I64],
-    width: int,
-    longest: int,
-    totals: Out[_Totals],
-    small: Out[I64],
-    listed: Out[I64],
+    rows: Span[I64], previous: Out[I64], width: int, longest: int, totals: _Totals, small: Out[I64], listed: Out[I64]
 ) -> int:
     """Give the bytes of rows that were taken before the list filled up. With no rows, close every prefix."""
-    found, words = _Counts(totals[0], small, listed), len(previous)
+    found, words = _Counts(totals, small, listed), len(previous)
     found.totals.listed = 0
     for at in range(0, max(len(rows), 1), words):
         if found.totals.listed + _SPECTRA > len(listed):

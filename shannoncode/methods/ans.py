@@ -94,8 +94,7 @@ def _start_encoding(block: Span[U8], out: Out[U8], tables: Tables, states: Out[I
 
 
 @kernel
-def _encode_order_0(block: Span[U8], out: Out[U8], at: int, held: Out[Tables]) -> int:
-    tables = held[0]
+def _encode_order_0(block: Span[U8], out: Out[U8], at: int, tables: Tables) -> int:
     states, precision, intervals, _ = _start_encoding(block, out, tables, stack(I32, MOST_LANES))
     tables.framing_bytes = 0
     for part in range(tables.rows - 1, -1, -1):
@@ -105,8 +104,8 @@ def _encode_order_0(block: Span[U8], out: Out[U8], at: int, held: Out[Tables]) -
 
 
 @kernel
-def _encode_contexts(block: Span[U8], out: Out[U8], at: int, held: Out[Tables], rows: Out[U8]) -> int:
-    tables, order, contexts = held[0], out[0], stack(I64, MOST_LANES)
+def _encode_contexts(block: Span[U8], out: Out[U8], at: int, tables: Tables, rows: Out[U8]) -> int:
+    order, contexts = out[0], stack(I64, MOST_LANES)
     coder = _start_encoding(block, out, tables, stack(I32, MOST_LANES))
     lanes = len(coder.states)
     start = put_contexts(block, lanes, order, contexts, out, at)
@@ -132,8 +131,7 @@ def _start_decoding(first_byte: int, packed: Span[U8], tables: Tables, states: O
 
 
 @kernel
-def _decode_order_0(first_byte: int, packed: Span[U8], start: int, out: Out[U8], held: Out[Tables]) -> bool:
-    tables = held[0]
+def _decode_order_0(first_byte: int, packed: Span[U8], start: int, out: Out[U8], tables: Tables) -> bool:
     coder, end = _start_decoding(first_byte, packed, tables, stack(I32, MOST_LANES))
     for part in range(tables.rows):
         if end < start:
@@ -150,10 +148,8 @@ def _decode_order_0(first_byte: int, packed: Span[U8], start: int, out: Out[U8],
 
 
 @kernel
-def _decode_contexts(
-    first_byte: int, packed: Span[U8], at: int, out: Out[U8], held: Out[Tables], rows: Out[U8]
-) -> bool:
-    tables, order, contexts, mps = held[0], first_byte & ORDER_MASK, stack(I64, MOST_LANES), MostProbable(0, 0, 0)
+def _decode_contexts(first_byte: int, packed: Span[U8], at: int, out: Out[U8], tables: Tables, rows: Out[U8]) -> bool:
+    order, contexts, mps = first_byte & ORDER_MASK, stack(I64, MOST_LANES), MostProbable(0, 0, 0)
     coder, end = _start_decoding(first_byte, packed, tables, stack(I32, MOST_LANES))
     lanes = len(coder.states)
     start = get_contexts(packed, at, lanes, order, contexts)

@@ -88,9 +88,9 @@ def _in_step(
 
 
 @kernel
-def _encode(block: Span[U8], out: Out[U8], at: int, held: Out[Tables], room: Out[U8]) -> int:
+def _encode(block: Span[U8], out: Out[U8], at: int, tables: Tables, room: Out[U8]) -> int:
     """Each lane writes to an equal part of room, which is ample, and the parts are then joined."""
-    tables, order, contexts = held[0], out[0], stack(I64, MOST_LANES)
+    order, contexts = out[0], stack(I64, MOST_LANES)
     lanes, count = stack(_Lane, MOST_LANES), _lane_count(len(block))
     part = len(room) // count
     _normalise_rows(tables)
@@ -115,8 +115,8 @@ def _encode(block: Span[U8], out: Out[U8], at: int, held: Out[Tables], room: Out
 
 
 @kernel
-def _decode(packed: Span[U8], at: int, out: Out[U8], held: Out[Tables]) -> None:
-    tables, order, contexts = held[0], packed[0], stack(I64, MOST_LANES)
+def _decode(packed: Span[U8], at: int, out: Out[U8], tables: Tables) -> None:
+    order, contexts = packed[0], stack(I64, MOST_LANES)
     lanes, count = stack(_Lane, MOST_LANES), _lane_count(len(out))
     _normalise_rows(tables)
     for row in range(tables.rows):

@@ -120,8 +120,8 @@ def _encode_parts(block: Span[U8], work: _Encoding, out: Out[U8]) -> int:
 
 
 @kernel
-def _encode(block: Span[U8], out: Out[U8], held: Out[_Encoding]) -> int:
-    work, writer, start = held[0], (0, 0), 0
+def _encode(block: Span[U8], out: Out[U8], work: _Encoding) -> int:
+    writer, start = (0, 0), 0
     _count_parts(block, work)
     for index in range(work.part_count):
         part = work.parts[index]
@@ -148,7 +148,7 @@ def _decode_part(
 
 
 @kernel
-def _decode(packed: Span[U8], out: Out[U8], held: Out[_Decoding]) -> bool:
+def _decode(packed: Span[U8], out: Out[U8], work: _Decoding) -> bool:
     states, lengths = stack(I32, MOST_LANES)[: _lanes(len(out))], stack(U32, 256)
     at, start, position, coded = get_states(packed, states), 0, 0, False
     while start < len(out):
@@ -162,7 +162,7 @@ def _decode(packed: Span[U8], out: Out[U8], held: Out[_Decoding]) -> bool:
             if lengths[byte]:
                 lengths[byte], lone = longest + 1 - lengths[byte], byte
         if longest:
-            at, coded = _decode_part(states, lengths, packed, whole_bytes(position), at, part, held[0]), True
+            at, coded = _decode_part(states, lengths, packed, whole_bytes(position), at, part, work), True
         else:
             fill(part, lone)
         start += len(part)
@@ -176,22 +176,21 @@ def _lengths_under(weights: Span[U32], lengths: Out[U32], work: Out[I64]) -> Non
 
 
 @kernel
-def _encode_under(weights: Span[U32], block: Span[U8], out: Out[U8], held: Out[_Encoding]) -> int:
-    work = held[0]
+def _encode_under(weights: Span[U32], block: Span[U8], out: Out[U8], work: _Encoding) -> int:
     work.part_count, work.table_bytes, work.parts[0].end = 1, 0, len(block)
     _lengths_under(weights, work.parts[0].lengths, work.tree)
     return _encode_parts(block, work, out)
 
 
 @kernel
-def _decode_under(weights: Span[U32], packed: Span[U8], out: Out[U8], held: Out[_Decoding]) -> bool:
+def _decode_under(weights: Span[U32], packed: Span[U8], out: Out[U8], work: _Decoding) -> bool:
     states, lengths = stack(I32, MOST_LANES)[: _lanes(len(out))], stack(U32, 256)
     if distinct(weights) == 1:
         for byte in range(256):
             fill(out[: len(out) if weights[byte] else 0], byte)
         return len(packed) == 0
-    _lengths_under(weights, lengths, held[0].tree)
-    return _decode_part(states, lengths, packed, 0, get_states(packed, states), out, held[0]) == 0
+    _lengths_under(weights, lengths, work.tree)
+    return _decode_part(states, lengths, packed, 0, get_states(packed, states), out, work) == 0
 
 
 def encode(block: memoryview, out: memoryview, request: Request) -> Account | None:

@@ -40,27 +40,25 @@ def _store(tables: Tables, rows: int, fineness: int, out: Out[U8], bits: int, po
 
 
 @kernel
-def _fit_order_0(
-    block: Span[U8], part: int, out: Out[U8], held: Out[Tables], counters: Out[Counters], sample: Out[U8]
-) -> int:
+def _fit_order_0(block: Span[U8], part: int, out: Out[U8], tables: Tables, counters: Counters, sample: Out[U8]) -> int:
     """Half steps of the root keep the payload within a few bytes of n·H."""
-    tables, rows = held[0], 0
-    clear(counters[0], len(block))
-    for start in range(0, len(block), part):
-        data, counts, rows = block[start : start + part], row_of(tables.counts, rows), rows + 1
+    rows = -(-len(block) // part)
+    clear(counters, len(block))
+    for row in range(rows):
+        data, counts = block[row * part : (row + 1) * part], row_of(tables.counts, row)
         fill(counts, 0)
         if len(sample) and len(data) >= WORTH_SAMPLING:
-            estimate_into(data, counts, counters[0], sample)
+            estimate_into(data, counts, counters, sample)
         else:
-            count_into(data, counts, counters[0])
+            count_into(data, counts, counters)
     out[0] = 0
     return _store(tables, rows, 4, out, 0, 8)
 
 
 @kernel
-def _fit_contexts(block: Span[U8], out: Out[U8], held: Out[Tables], order: int) -> int:
+def _fit_contexts(block: Span[U8], out: Out[U8], tables: Tables, order: int) -> int:
     """Order 2 falls back to 1 where it would not pay for its tables. Give 0 if order 1 would not either."""
-    tables, plain = held[0], stack(U32, 256)
+    plain = stack(U32, 256)
     count_order_1(block, tables.counts)
     fill(plain, 0)
     for row in range(256):
@@ -77,8 +75,8 @@ def _fit_contexts(block: Span[U8], out: Out[U8], held: Out[Tables], order: int) 
 
 
 @kernel
-def _load(packed: Span[U8], held: Out[Tables], order: int, rows: int) -> int:
-    tables, position = held[0], 8
+def _load(packed: Span[U8], tables: Tables, order: int, rows: int) -> int:
+    position = 8
     if order == 2:
         position = get_row(packed, position, tables.row_for, 1)
         for context in range(CONTEXTS):
@@ -95,8 +93,7 @@ def _load(packed: Span[U8], held: Out[Tables], order: int, rows: int) -> int:
 
 
 @kernel
-def _adopt(weights: Span[U32], held: Out[Tables]) -> int:
-    tables = held[0]
+def _adopt(weights: Span[U32], tables: Tables) -> int:
     copy(tables.weights, weights)
     tables.rows, tables.table_bytes = 1, 0
     return 1

@@ -11,7 +11,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Kernel(Generic[Result]):
-    """A compiled function. Its parameters are annotated Span[...], Out[...], int, bool, float or list[...]."""
+    """A compiled function. Its parameters are annotated Span[...], Out[...], int, bool, float or list[...].
+
+    For a Struct, pass its buffer. For a NamedTuple of any of these, pass each field as an argument.
+    """
 
     __slots__ = ("__call__", "function")  # with __call__ in a slot, a call reaches the builtin through no Python frame
     __call__: Callable[..., Result]

@@ -5,6 +5,7 @@ from typing import Any, Generic, Self, TypeVar, overload
 
 from shannoncode.runtime.kernel import outlined
 from shannoncode.runtime.scalars import U8, CompiledOnly
+from shannoncode.runtime.structs import Struct
 
 E = TypeVar("E", covariant=True)
 T = TypeVar("T")
@@ -50,7 +51,7 @@ def stack(element: type[T], count: int) -> Out[T]:
     raise CompiledOnly
 
 
-def view(span: Span[Any], element: type[T]) -> Out[T]:
+def view(span: Span[Any] | Struct, element: type[T]) -> Out[T]:
     """The same bytes as other elements."""
     raise CompiledOnly
 

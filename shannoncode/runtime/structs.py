@@ -5,7 +5,7 @@
         counts: Out[U32] = field(U32, 256)
 
 A Struct is an element like any other: `view(span, Lane)[2].position += 1`, `stack(Lane, 8)`, `lanes: Out[Lane]`.
-Indexing gives a reference, never a copy. Python reads the same fields through `Lane(buffer)`.
+An item or a parameter `lane: Lane` is a reference, never a copy. Python reads the same fields through `Lane(buffer)`.
 """
 
 from typing import Any

@@ -83,12 +83,12 @@ def _merge(clusters: Out[_Cluster], kinds: Out[U8], alike: float) -> None:
 
 @kernel
 def _classify(text: Span[U8], kinds: Out[U8]) -> None:
-    clusters, counts, detector = stack(_Cluster, _MOST_CLUSTERS), stack(U32, 256), stack(Detector, 1)
+    clusters, counts, detector = stack(_Cluster, _MOST_CLUSTERS), stack(U32, 256), stack(Detector, 1)[0]
     fill(view(detector, U8), 0)
     found = current = tables = 0
     for index in range(len(text) // CHUNK):
         chunk = text[index * CHUNK : (index + 1) * CHUNK]
-        width = likely_width(chunk, detector[0])
+        width = likely_width(chunk, detector)
         if width:
             kinds[index], tables = RECORDS + width, 1
             continue

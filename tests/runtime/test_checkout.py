@@ -106,6 +106,7 @@ def fingerprint_of(text, name="sample"):
         ("floor", "ceil"),
         ("low * SIZE", "low + SIZE"),
         ("low: int\n    high: int", "high: int\n    low: int"),
+        ("high: int", "high: float"),
         ("def root", "helper.outlined = True\ndef root"),
     ],
 )

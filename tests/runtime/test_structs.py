@@ -1,8 +1,11 @@
 import ctypes
+from typing import NamedTuple
+
+import pytest
 
 from shannoncode.runtime.kernel import kernel
-from shannoncode.runtime.scalars import F32, I8, I64, U16
-from shannoncode.runtime.spans import Out, stack
+from shannoncode.runtime.scalars import F32, I8, I64, U8, U16
+from shannoncode.runtime.spans import Out, Span, fill, stack, view
 from shannoncode.runtime.structs import Struct, field
 
 
@@ -37,6 +40,33 @@ def test_a_kernel_and_python_see_the_same_fields():
     assert (outer.flag, outer.large, list(outer.counts), outer.first.real) == (-1, 1 << 40, [0, 0, 7], 2.5)
     assert [inner.small for inner in outer.others] == [0, 3]
     assert not any(buffer[: Outer.nbytes])
+
+
+class Job(NamedTuple):
+    outer: Outer
+    data: Span[U8]
+    scale: float
+
+
+@kernel
+def restart(first: int, job: Job, last: int) -> None:
+    fill(view(job.outer.first, U8), 0)
+    job.outer.flag, job.outer.large = first, job.data[last] * job.scale
+
+
+def test_a_named_tuple_takes_an_argument_for_each_field():
+    outer = Outer(memoryview(bytearray(b"\1" * Outer.nbytes)))
+    restart(5, outer.buffer, b"\2\3", 4.0, 1)
+    assert (outer.flag, outer.large, outer.first.small, outer.first.real) == (5, 12, 0, 0)
+    assert outer.others[0].small == 1
+    with pytest.raises(TypeError, match="takes 5 arguments"):
+        restart(5, (outer.buffer, b"\2\3", 4.0), 1)
+
+
+@pytest.mark.parametrize(("buffer", "error"), [(bytearray(Outer.nbytes - 1), ValueError), (bytes(64), TypeError)])
+def test_a_struct_needs_a_whole_and_writable_buffer(buffer, error):
+    with pytest.raises(error, match="outer"):
+        restart(5, buffer, b"\2\3", 4.0, 1)
 
 
 def test_the_layout_is_that_of_c():

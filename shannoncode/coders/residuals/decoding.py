@@ -37,8 +37,8 @@ from shannoncode.transforms.arrays.prediction import CHUNK, FILL
 
 
 class Decoder(Struct):
-    bins: Out[Bins] = field(Bins, 1)
-    classes: Out[Classes] = field(Classes, 1)
+    bins: Bins = field(Bins)
+    classes: Classes = field(Classes)
     position: int = field(I64)  # of the next raw bit
     stream: Stream = field(Stream)
     cursors: Out[I64] = field(I64, MOST_CLASSES)
@@ -55,9 +55,9 @@ def scratch_bytes(count: int) -> int:
 
 def _get_bins(decoder: Decoder, packed: Span[U8], position: int, bits: int) -> int:
     """Give the position after them, or -1 if they are not valid."""
-    bins, classes, table = decoder.bins[0], decoder.classes[0], decoder.table
-    position = get_fields(packed, position, view(decoder.bins, I64))
-    position = get_fields(packed, position, view(decoder.classes, I64))
+    bins, classes, table = decoder.bins, decoder.classes, decoder.table
+    position = get_fields(packed, position, view(bins, I64))
+    position = get_fields(packed, position, view(classes, I64))
     if not (
         0 <= bins.kind <= TABLE
         and 0 <= bins.mantissa <= MOST_MANTISSA
@@ -98,7 +98,7 @@ def _get_symbols(decoder: Decoder, number: int, packed: Span[U8], symbols: Out[U
 @outlined
 def read_model(decoder: Decoder, bits: int, packed: Span[U8], at: int) -> int:
     """Read the bins, the tables and the states. Give the end of these residuals, or -1 if they are not valid."""
-    classes, position = decoder.classes[0], _get_bins(decoder, packed, 8 * at, bits) if at >= 0 else -1
+    classes, position = decoder.classes, _get_bins(decoder, packed, 8 * at, bits) if at >= 0 else -1
     for number in range(classes.count + (classes.count > 1) if position >= 0 else 0):
         position = get_weights(packed, position, row_of(decoder.weights, number)) if position >= 0 else -1
     if position < 0:
@@ -117,7 +117,7 @@ def is_used_up(decoder: Decoder) -> bool:
 @outlined
 def open_residuals(decoder: Decoder, count: int, bits: int, packed: Span[U8], at: int, scratch: Out[U8]) -> int:
     """Likewise, and decode the symbols."""
-    classes, end = decoder.classes[0], read_model(decoder, bits, packed, at)
+    classes, end = decoder.classes, read_model(decoder, bits, packed, at)
     if end < 0:
         return -1
     if classes.count == 1:
@@ -149,7 +149,7 @@ def read_residuals(
     values: Out[Any],
 ) -> Span[U8]:
     """The next residuals, from the first of `count` on: whole runs up to a chunk, or the rest. Give their symbols."""
-    bins, classes, widths = decoder.bins[0], decoder.classes[0], stack(U8, RUN)
+    bins, classes, widths = decoder.bins, decoder.classes, stack(U8, RUN)
     symbols = scratch[first : first + len(values)]
     if classes.count > 1:
         symbols = decoder.symbols[: len(values)]

@@ -58,8 +58,8 @@ class Tally(Struct):
 
 class Encoder(Struct):
     tally: Tally = field(Tally)
-    bins: Out[Bins] = field(Bins, 2)  # the chosen, and a rival
-    classes: Out[Classes] = field(Classes, 1)
+    bins: Bins = field(Bins)
+    classes: Classes = field(Classes)
     stream: Stream = field(Stream)
     table: BinTable = field(BinTable)
     counts: Counts = field(Counts)
@@ -75,11 +75,11 @@ def scratch_bytes(count: int) -> int:
 @outlined
 def _choose_bins(encoder: Encoder, size: int, count: int, least: int, bits: int, smooth: bool) -> None:
     """A table is slower, so it must be clearly smaller."""
-    sample = encoder.sample
+    sample, rival = encoder.sample, stack(Bins, 1)[0]
     sort_numbers(sample[:size], sample[LARGEST_SAMPLE:])
-    logarithmic = fit_logarithmic(encoder.bins[0], sample, size, count, least, bits)
-    if not smooth and 1.01 * fit_table(encoder.bins[1], encoder.table, sample[:size], count) + 0.04 < logarithmic:
-        copy(view(encoder.bins, I64), view(encoder.bins[1:], I64))
+    logarithmic = fit_logarithmic(encoder.bins, sample, size, count, least, bits)
+    if not smooth and 1.01 * fit_table(rival, encoder.table, sample[:size], count) + 0.04 < logarithmic:
+        copy(view(encoder.bins, I64), view(rival, I64))
 
 
 def _bin_logarithmically(lanes: Lanes, bins: Bins, offsets: Span[Any], is_fill: Span[U8], symbols: Out[U8]) -> None:
@@ -139,9 +139,9 @@ def tally_raw(tally: Tally, bits: int) -> None:
 @outlined
 def _put_model(encoder: Encoder, out: Out[U8], at: int) -> int:
     """Store the bins and the tables, whose counts become their weights. Give the end, where the raw bits start."""
-    bins, classes, counts, tally = encoder.bins[0], encoder.classes[0], stack(U32, 256), encoder.tally
-    writer = put_fields(out, (0, 8 * at), view(encoder.bins[:1], I64))
-    writer = put_fields(out, writer, view(encoder.classes, I64))
+    bins, classes, counts, tally = encoder.bins, encoder.classes, stack(U32, 256), encoder.tally
+    writer = put_fields(out, (0, 8 * at), view(bins, I64))
+    writer = put_fields(out, writer, view(classes, I64))
     if bins.kind == TABLE:
         writer = _put_table(out, writer, bins, encoder.table)
     bits = raw = coded = 0
@@ -175,7 +175,7 @@ def _put_symbols(encoder: Encoder, weights: Span[U32], symbols: Span[U8], out: O
 def _put_classes(
     encoder: Encoder, symbols: Out[U8], count: int, of_group: Out[U8], streams: Out[U8], out: Out[U8]
 ) -> None:
-    classes, starts, lengths = encoder.classes[0], stack(I64, MOST_CLASSES), stack(I64, MOST_CLASSES)
+    classes, starts, lengths = encoder.classes, stack(I64, MOST_CLASSES), stack(I64, MOST_CLASSES)
     if classes.count == 1:
         _put_symbols(encoder, row_of(encoder.counts.symbols, 0), symbols[:count], out)
         return
@@ -207,7 +207,7 @@ def encode_residuals(
 
     smooth: they are what a fitted filter left, or noise, which no table of bins would fit better.
     """
-    bins, sample, size, wanted = encoder.bins[0], encoder.sample, 0, sample_size(count)
+    bins, sample, size, wanted = encoder.bins, encoder.sample, 0, sample_size(count)
     for index in range(wanted):
         place = sampled(index, wanted, count, is_fill)
         sample[size], size = values[max(place, 0)], size + (place >= 0)
@@ -237,7 +237,7 @@ def encode_residuals(
         _bin_logarithmically(lanes, bins, values, is_fill, symbols)
     for start in range(0, len(is_fill), 16):
         store(symbols, start, load(U8x16, symbols, start) | load(U8x16, is_fill, start))
-    classify(encoder.classes[0], encoder.counts, symbols[:count], sizes, of_group)
+    classify(encoder.classes, encoder.counts, symbols[:count], sizes, of_group)
     position = 8 * _put_model(encoder, out, at)
     if encoder.stream.first > len(out) - SLACK:
         return -1
@@ -252,5 +252,5 @@ def encode_residuals(
         fill(encoder.widths[count - start :], 0)
         fill(run[count - start :], 0)
         position = pack(lanes, encoder.widths, run, out, position)
-    _put_classes(encoder, symbols, count, of_group[: groups_of(encoder.classes[0], count)], streams, out)
+    _put_classes(encoder, symbols, count, of_group[: groups_of(encoder.classes, count)], streams, out)
     return end_stream(encoder.stream, out)

@@ -67,7 +67,7 @@ def _parts(value: Any) -> tuple[object, Iterable[Any]]:
         case type() if _is_ours(value):
             members = {name: member for name, member in vars(value).items() if not name.startswith("__")}
             methods = [member for member in vars(value).values() if isinstance(member, FunctionType)]
-            return value.__name__, [members, *methods]
+            return value.__name__, [members, *methods, value.__annotations__ if issubclass(value, tuple) else None]
         case tuple() | list():
             return getattr(value, "_fields", None), value
         case dict():

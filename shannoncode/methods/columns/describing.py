@@ -9,7 +9,7 @@ from shannoncode.models.arrays.bins import TABLE
 from shannoncode.models.arrays.column import Column
 from shannoncode.runtime.kernel import kernel
 from shannoncode.runtime.scalars import U8
-from shannoncode.runtime.spans import Out, Span
+from shannoncode.runtime.spans import Span
 from shannoncode.runtime.workspace import Workspace
 from shannoncode.sources.layouts import Number
 from shannoncode.transforms.arrays.representation import SCALED, STORED
@@ -18,10 +18,10 @@ _MAPPINGS = ("", "ordered bits", "magnitudes", "", "fixed point", "dictionary", 
 
 
 @kernel
-def _pass_column(packed: Span[U8], at: int, held: Out[Reader]) -> int:
+def _pass_column(packed: Span[U8], at: int, reader: Reader) -> int:
     """Read its header and its tables. Give its end, or -1."""
-    reader, column = held[0], held[0].column[0]
-    at = get_header(packed, at, reader.column)
+    column = reader.column
+    at = get_header(packed, at, column)
     if at >= 0 and column.representation.mapping == STORED:
         return at + column.elements.count * column.elements.size
     at = read_model(reader.latents, 64, packed, at)
@@ -54,7 +54,7 @@ def choices(packed: memoryview) -> tuple[str, ...]:
     counts, at = Counter[str](), 0
     with Workspace() as work:
         reader = Reader(work.take(Reader.nbytes))
-        column, bins = reader.column[0], reader.latents.bins[0]
+        column, bins = reader.column, reader.latents.bins
         while at < len(packed):
             if (at := _pass_column(packed, at, reader.buffer)) < 0:
                 return ("damaged",)

@@ -17,8 +17,8 @@ _MOST_STRIDE = _GREATEST_WEIGHT = 1 << 24
 
 
 @outlined
-def put_header(held: Span[Column], out: Out[U8], at: int) -> int:
-    fields = view(held, I64)
+def put_header(column: Column, out: Out[U8], at: int) -> int:
+    fields = view(column, I64)
     writer = put_fields(out, (0, 8 * at), fields[:COLUMN_FIELDS])
     for start in range(COLUMN_FIELDS, len(fields), _FILTER_FIELDS):
         writer = put_fields(out, writer, fields[start : start + 1 + 2 * fields[start]])
@@ -62,13 +62,13 @@ def _is_valid(column: Column) -> bool:
 
 
 @outlined
-def get_header(packed: Span[U8], at: int, held: Out[Column]) -> int:
+def get_header(packed: Span[U8], at: int, column: Column) -> int:
     """Give the header's end, or -1 if it is not valid."""
-    fields = view(held, I64)
+    fields = view(column, I64)
     position = get_fields(packed, 8 * at, fields[:COLUMN_FIELDS])
     for start in range(COLUMN_FIELDS, len(fields), _FILTER_FIELDS):
         position = get_fields(packed, position, fields[start : start + 1])
         if not 0 <= fields[start] <= MOST_TAPS:
             return -1
         position = get_fields(packed, position, fields[start + 1 : start + 1 + 2 * fields[start]])
-    return whole_bytes(position) if position <= 8 * len(packed) and _is_valid(held[0]) else -1
+    return whole_bytes(position) if position <= 8 * len(packed) and _is_valid(column) else -1

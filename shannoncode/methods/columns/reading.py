@@ -28,7 +28,7 @@ from shannoncode.transforms.arrays.representation import DICTIONARY, FIXED_POINT
 
 
 class Reader(Struct):
-    column: Out[Column] = field(Column, 1)
+    column: Column = field(Column)
     entries_count: int = field(I64)
     kept_count: int = field(I64)
     sums: Out[I64] = field(I64, MOST_ORDER)  # the last of each order of differences
@@ -43,7 +43,7 @@ class Reader(Struct):
 
 
 def _integrate(lanes: Lanes, reader: Reader, differences: Span[Any], values: Out[Any], is_fill: Span[U8]) -> None:
-    for order in range(reader.column[0].order):
+    for order in range(reader.column.order):
         if order:
             clear_fill(lanes, values, is_fill)
         reader.sums[order] = accumulate(lanes, values if order else differences, values, reader.sums[order])
@@ -62,7 +62,7 @@ def _finish(
     target: Out[U8],
 ) -> None:
     """From a run of latents, the first of which is element `first`, to their elements."""
-    column = reader.column[0]
+    column = reader.column
     elements, representation = column.elements, column.representation
     size = min(elements.count - first, len(values))
     if representation.mapping == DICTIONARY:
@@ -91,7 +91,7 @@ def _finish(
 
 
 def _read_wide(reader: Reader, packed: Span[U8], scratch: Out[U8], side: Out[U8], target: Out[U8]) -> None:
-    column, count = reader.column[0], reader.column[0].elements.count
+    column, count = reader.column, reader.column.elements.count
     for first in range(0, count, RUN):
         values = reader.long[: padded(count) - first]
         symbols = read_residuals(I64x16, reader.latents, first, count, column.has_fill == 1, packed, scratch, values)
@@ -110,7 +110,7 @@ def _read_narrow(
     kept: Out[I32],
     target: Out[U8],
 ) -> None:
-    column, count = reader.column[0], reader.column[0].elements.count
+    column, count = reader.column, reader.column.elements.count
     step = CHUNK if column.lpc.count else RUN
     for first in range(0, count, step):
         length, chunk = min(step, padded(count) - first), history[first:] if column.rows.count else reader.short
@@ -143,7 +143,7 @@ def _read_column(
     reader: Reader, packed: Span[U8], at: int, scratch: Out[U8], history: Out[I32], kept: Out[I32], target: Out[U8]
 ) -> int:
     """From after its header. Give its end, or -1 if it is not valid."""
-    column, side = reader.column[0], scratch[len(scratch) >> 1 :]
+    column, side = reader.column, scratch[len(scratch) >> 1 :]
     elements, mapping, count = column.elements, column.representation.mapping, column.elements.count
     if mapping == STORED:
         if at + count * elements.size > len(packed):
@@ -174,15 +174,15 @@ def _read_column(
 
 @kernel
 def read_columns(
-    packed: Span[U8], out: Out[U8], held: Out[Reader], scratch: Out[U8], history: Out[I32], kept: Out[I32]
+    packed: Span[U8], out: Out[U8], reader: Reader, scratch: Out[U8], history: Out[I32], kept: Out[I32]
 ) -> bool:
     """Columns lie side by side until they fill their stride, and the next starts after them."""
-    reader, elements = held[0], held[0].column[0].elements
+    elements = reader.column.elements
     at = start = offset = count = stride = reader.entries_count = reader.kept_count = 0
     after_dictionary = 0
     while start < len(out):
         at = get_header(packed, at, reader.column)
-        is_dictionary = reader.column[0].is_dictionary
+        is_dictionary = reader.column.is_dictionary
         if at < 0 or elements.count * (1 if is_dictionary else elements.stride) > len(out) - start:
             return False
         if after_dictionary and (is_dictionary or elements.count < reader.entries_count):

@@ -30,12 +30,12 @@ _ELEMENTS_FIELDS = Elements.nbytes // 8
 
 @kernel
 def start_column(
-    held: Out[Column], count: int, stride: int, size: int, kind: int, big_endian: bool, is_dictionary: bool
+    column: Column, count: int, stride: int, size: int, kind: int, big_endian: bool, is_dictionary: bool
 ) -> None:
-    fill(view(held, I64), 0)
-    elements: Elements = held[0].elements
+    fill(view(column, I64), 0)
+    elements = column.elements
     elements.count, elements.stride, elements.size, elements.kind = count, stride, size, kind
-    elements.big_endian, held[0].is_dictionary = big_endian, is_dictionary
+    elements.big_endian, column.is_dictionary = big_endian, is_dictionary
 
 
 def _represent(
@@ -73,9 +73,9 @@ def _represent(
 
 
 @kernel
-def represent(held: Out[Column], words: Out[U8], is_fill: Span[U8], latents: Out[U8], widths: Out[U8]) -> None:
+def represent(column: Column, words: Out[U8], is_fill: Span[U8], latents: Out[U8], widths: Out[U8]) -> None:
     """Find the latents, unless they are ranks already. Each word becomes what the representation misses of it."""
-    column, length = held[0], padded(held[0].elements.count)
+    length = padded(column.elements.count)
     is_fill, short, long = is_fill[: length * column.has_fill], view(latents, I32), view(latents, I64)
     if column.representation.mapping == DICTIONARY:
         clear_fill(I32x16, short[:length], is_fill)
@@ -125,12 +125,11 @@ def _put_side(
     return at
 
 
-def _put_stored(held: Out[Column], source: Span[U8], out: Out[U8], at: int) -> int:
-    column = held[0]
+def _put_stored(column: Column, source: Span[U8], out: Out[U8], at: int) -> int:
     elements, size = column.elements, column.elements.count * column.elements.size
-    fill(view(held, I64)[_ELEMENTS_FIELDS:], 0)
+    fill(view(column, I64)[_ELEMENTS_FIELDS:], 0)
     column.representation.mapping = STORED
-    start = put_header(held, out, at)
+    start = put_header(column, out, at)
     if start + size > len(out) - SLACK:
         return -1
     copy_elements(elements, source, elements.stride, out[start:], elements.size)
@@ -139,19 +138,19 @@ def _put_stored(held: Out[Column], source: Span[U8], out: Out[U8], at: int) -> i
 
 @kernel
 def write_column(
-    held: Out[Column],
+    column: Column,
     residuals: Out[U8],
     missed: Out[U8],
     widths: Out[U8],
     is_fill: Span[U8],
-    room: Out[Encoder],
+    encoder: Encoder,
     scratch: Out[U8],
     out: Out[U8],
     at: int,
 ) -> int:
     """Give the end, or -1 if it does not fit."""
-    column, encoder, count = held[0], room[0], held[0].elements.count
-    length, start = padded(count), put_header(held, out, at)
+    count = column.elements.count
+    length, start = padded(count), put_header(column, out, at)
     is_fill = is_fill[: length * column.has_fill]
     encoder.tally.framing_bytes += start - at
     smooth = column.rows.count + column.lpc.count > 1 or column.representation.mapping == MAGNITUDE
@@ -171,9 +170,9 @@ def write_column(
 
 
 @kernel
-def store_column(held: Out[Column], source: Span[U8], room: Out[Encoder], out: Out[U8], at: int) -> int:
+def store_column(column: Column, source: Span[U8], encoder: Encoder, out: Out[U8], at: int) -> int:
     """Likewise, with the elements as they are."""
-    end, size = _put_stored(held, source, out, at), held[0].elements.count * held[0].elements.size
-    room[0].tally.framing_bytes += end - at - size
-    tally_raw(room[0].tally, 8 * size)
+    end, size = _put_stored(column, source, out, at), column.elements.count * column.elements.size
+    encoder.tally.framing_bytes += end - at - size
+    tally_raw(encoder.tally, 8 * size)
     return end

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 from shannoncode.models.intervals import BUDGET, decode_choice, put_interval
 from shannoncode.runtime.kernel import kernel
-from shannoncode.runtime.scalars import F64, GOLDEN, I32, I64, U32, bit_length, rarely, shift_right, where
-from shannoncode.runtime.spans import Out, Span
+from shannoncode.runtime.scalars import F64, I32, I64, U32, rarely, shift_right, where
+from shannoncode.runtime.spans import Out, Span, copy
 from shannoncode.runtime.structs import Struct, field
 from shannoncode.runtime.vectors import LANE_NUMBERS, I32x16, Vector, convert, load, splat, store
 
-_KEYS = 1 << 32
+KEYS = 1 << 32
 _ODD = 0x9E3779B1  # multiplying by it permutes the keys, and mixes them into the high bits
 
 
@@ -55,7 +55,7 @@ class Counts(NamedTuple):
 
 
 def _key(rolling: int) -> int:
-    return (rolling ^ shift_right(rolling, 32)) * _ODD & (_KEYS - 1)
+    return (rolling ^ shift_right(rolling, 32)) * _ODD & (KEYS - 1)
 
 
 def _next_slot(contexts: Span[Context], slot: int) -> int:
@@ -71,26 +71,13 @@ def _is_current(counts: Counts, context: Context, key: int) -> bool:
     return different == 0
 
 
-def _find_context(counts: Counts) -> None:
+def find_context(counts: Counts) -> None:
     """Linear probing. Until there are `order` symbols the table is empty, so those are coded uniformly."""
     key = _key(counts.used.rolling)
     slot = key * len(counts.contexts) >> 32
     while counts.contexts[slot].total and not _is_current(counts, counts.contexts[slot], key):
         slot = _next_slot(counts.contexts, slot)
     counts.used.slot = slot
-
-
-def counts_in(
-    used: Out[Used], history: Out[I32], contexts: Out[Context], nodes: Out[Node], size: int, order: int, alpha: float
-) -> Counts:
-    possible = oldest = 1
-    for _ in range(order):
-        possible, oldest = min(possible * size, _KEYS + 1), oldest * GOLDEN
-    exact, top = possible <= _KEYS, max(bit_length(size - 1) - 1, 0) & -4
-    base, oldest = where(exact, size, GOLDEN), where(exact, possible, oldest)
-    counts = Counts(used[0], history, contexts, nodes, size, order, alpha, top, base, oldest)
-    _find_context(counts)
-    return counts
 
 
 @kernel
@@ -101,8 +88,7 @@ def rehash(old: Span[Context], new: Out[Context]) -> None:
             slot = context.key * len(new) >> 32
             while new[slot].total:
                 slot = _next_slot(new, slot)
-            moved = new[slot]
-            moved.key, moved.end, moved.total, moved.link = context.key, context.end, context.total, context.link
+            copy(new[slot:], old[at : at + 1])
 
 
 def _from(digit: int, count: int) -> Vector:
@@ -199,24 +185,15 @@ def learn(counts: Counts, symbol: int) -> None:
         counts.history[at] = symbol
         leaving = counts.history[at - counts.order] if at >= counts.order else 0
         used.rolling = used.rolling * counts.base + symbol - leaving * counts.oldest
-        _find_context(counts)
+        find_context(counts)
 
 
 @kernel
-def code_lengths(
-    symbols: Span[I64],
-    bits: Out[F64],
-    used: Out[Used],
-    history: Out[I32],
-    contexts: Out[Context],
-    nodes: Out[Node],
-    size: int,
-    order: int,
-    alpha: float,
-) -> None:
-    counts = counts_in(used, history, contexts, nodes, size, order, alpha)
+def code_lengths(symbols: Span[I64], bits: Out[F64], counts: Counts) -> None:
+    size, alpha = counts.size, counts.alpha
+    find_context(counts)
     for at in range(len(symbols)):
-        symbol, context = symbols[at], contexts[counts.used.slot]
+        symbol, context = symbols[at], counts.contexts[counts.used.slot]
         bits[at] = math.inf
         if 0 <= symbol < size:
             link, count = context.link, context.total

@@ -1,15 +1,17 @@
 """The meter's "adaptive coder" as a model: it needs no table, and pays to learn one."""
 
+from ctypes import c_int64
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from shannoncode.errors import ArgumentError, LimitError, whole_number
-from shannoncode.models.adaptive.counts import Context, Node, Used, code_lengths, rehash
+from shannoncode.models.adaptive.counts import KEYS, Context, Node, Used, code_lengths, rehash
 from shannoncode.models.alphabets import LARGEST_ALPHABET, Alphabet, int64s
 from shannoncode.models.labels import Labels
 from shannoncode.models.protocol import HIGHEST_ORDER, MOST_SYMBOLS, SYMBOLS_AT_ONCE, Array, Model, Plan, Shape
+from shannoncode.runtime.scalars import GOLDEN
 
 
 def _zeros(size: int) -> Array:
@@ -30,7 +32,9 @@ class _Tables:
     """What has been learnt in one message. A kernel cannot allocate, so room is made before each call."""
 
     def __init__(self, size: int, order: int, alpha: float) -> None:
-        self._size, self._order, self._alpha, self._symbols = size, order, alpha, 0
+        self._size, self._order, self._symbols = size, order, 0
+        base = size if size**order <= KEYS else GOLDEN
+        self._constants = size, order, alpha, max((size - 1).bit_length() - 1, 0) & -4, base, c_int64(base**order).value
         self._used = memoryview(bytearray(Used.nbytes))
         self._history = self._contexts = self._nodes = np.empty(0, np.uint8)
 
@@ -50,7 +54,7 @@ class _Tables:
         if needed > len(self._contexts):
             old, self._contexts = self._contexts, _zeros(2 * needed)
             rehash(old, self._contexts)
-        return self._used, self._history, self._contexts, self._nodes, self._size, self._order, self._alpha
+        return self._used, self._history, self._contexts, self._nodes, *self._constants
 
 
 class Adaptive(Model):

@@ -113,10 +113,8 @@ def _try(column: Column, search: Search, sample: Sample, base: int, multiple: in
     # Filters gain most in fixed point, and are fitted only later.
     bits += raw + corrections - (0.3 if trial.mapping == FIXED_POINT and 3 < bits < 24 else 0.0)
     if bits < search.bits - 0.02:
-        chosen = column.representation
-        chosen.mapping, chosen.shift, chosen.top = trial.mapping, trial.shift, trial.top
-        chosen.multiplier, chosen.divisor = trial.multiplier, trial.divisor
-        chosen.base, chosen.multiple, column.order, search.bits = base, multiple, order, bits
+        copy(view(column.representation, I64), view(trial, I64))
+        column.order, search.bits = order, bits
 
 
 @outlined
@@ -198,8 +196,8 @@ def _try_all(column: Column, search: Search, sample: Sample) -> None:
 def _choose(
     column: Column, sample: Sample, words: Span[Any], is_fill: Out[U8], row: int, plane: int, predicted: bool
 ) -> Search:
-    fill(view(sample.searches, U8), 0)
-    elements, count, search = column.elements, column.elements.count, sample.searches[0]
+    fill(view(sample.search, U8), 0)
+    elements, count, search = column.elements, column.elements.count, sample.search
     search.row, search.plane, search.bits, search.predicted = row, plane, 1e9, predicted
     if column.representation.mapping != DICTIONARY:
         draw(sample, elements, words[:count], is_fill[:0], row, plane)
@@ -217,19 +215,18 @@ def _choose(
 @kernel
 def choose(
     source: Span[U8],
-    held: Out[Column],
+    column: Column,
     words: Out[U8],
     is_fill: Out[U8],
     row: int,
     plane: int,
     predicted: bool,
-    room: Out[Sample],
+    sample: Sample,
 ) -> float:
     """Gather a column's words, mark its fill and choose for it. The column has only its elements filled in.
 
     Give the bits for each element if a dictionary might take fewer, and otherwise 0.
     """
-    column, sample = held[0], room[0]
     gather(column.elements, source, words)
     if column.elements.size == 8:
         search = _choose(column, sample, view(words, I64), is_fill, row, plane, predicted)
@@ -243,12 +240,12 @@ def choose(
 
 @kernel
 def choose_for_ranks(
-    held: Out[Column], ranks: Span[I32], is_fill: Out[U8], row: int, plane: int, predicted: bool, room: Out[Sample]
+    column: Column, ranks: Span[I32], is_fill: Out[U8], row: int, plane: int, predicted: bool, sample: Sample
 ) -> float:
     """Likewise for a copy of that column, once its words have been ranked. Give the bits for each element."""
-    column, elements = held[0], held[0].elements
+    elements = column.elements
     size, kind = elements.size, elements.kind
     column.representation.mapping, elements.size, elements.kind = DICTIONARY, 4, 0
-    bits = _choose(column, room[0], ranks, is_fill, row, plane, predicted).bits
+    bits = _choose(column, sample, ranks, is_fill, row, plane, predicted).bits
     elements.size, elements.kind = size, kind
     return bits

@@ -190,11 +190,6 @@ def _period(values: Span[I32]) -> int:
     return 0
 
 
-def _copy_filter(target: Filter, source: Filter) -> None:
-    target.count = source.count
-    copy(view(target.taps, I64), view(source.taps, I64))
-
-
 @outlined
 def _predict_by_rows(
     column: Column, fit: Regression, values: Out[I32], is_fill: Span[U8], row: int, plane: int
@@ -212,7 +207,7 @@ def _predict_by_rows(
             bits = _fit(trial, fit, taps, values, values[:count], is_fill, _ROWS_TOLL)
             if bits < least - 0.01:
                 least, column.order = bits, order
-                _copy_filter(column.rows, trial)
+                copy(view(column.rows, I64), view(trial, I64))
             else:
                 break
     for _ in range(order - column.order):
@@ -234,7 +229,7 @@ def _predict_by_neighbours(column: Column, fit: Regression, latents: Out[I32]) -
 
 @kernel
 def predict(
-    held: Out[Column],
+    column: Column,
     latents: Out[U8],
     is_fill: Span[U8],
     row: int,
@@ -242,13 +237,13 @@ def predict(
     kept: Out[I32],
     has_kept: bool,
     keep: bool,
-    room: Out[Regression],
+    fit: Regression,
 ) -> bool:
     """Fit the filters, and turn the latents into residuals. latents has room for whole chunks.
 
     has_kept: kept has the residuals of the channel before. keep: the next wants these. Say whether it will get them.
     """
-    column, fit, count = held[0], room[0], held[0].elements.count
+    count = column.elements.count
     is_fill = is_fill[: padded(count) * column.has_fill]
     if column.wide:
         for _ in range(column.order):

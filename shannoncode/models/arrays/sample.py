@@ -31,7 +31,7 @@ class Search(Struct):
 
 
 class Sample(Struct):
-    searches: Out[Search] = field(Search, 1)
+    search: Search = field(Search)
     size: int = field(I64)
     lines: int = field(I64)
     bins: Bins = field(Bins)

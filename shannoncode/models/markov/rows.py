@@ -71,10 +71,9 @@ def build_trees(starts: Span[I64], probabilities: Span[F64], roots: Out[I64], cd
 
 @kernel
 def code_lengths(
-    symbols: Span[I64], bits: Out[F64], state: Out[History], starts: Span[I64], successors: Span[I32], costs: Span[F64]
+    symbols: Span[I64], bits: Out[F64], history: History, starts: Span[I64], successors: Span[I32], costs: Span[F64]
 ) -> None:
     """After a symbol that is no state, the chain starts again."""
-    history = state[0]
     for at in range(len(symbols)):
         entry = _entry(starts, successors, _row(history, starts), symbols[at])
         bits[at] = costs[entry] if entry >= 0 else math.inf

@@ -62,8 +62,7 @@ class Mixer(Struct):
 
 
 @kernel
-def reset_mixer(mixers: Out[Mixer]) -> None:
-    mixer = mixers[0]
+def reset_mixer(mixer: Mixer) -> None:
     reset_map(mixer.state_map)
     fill(mixer.weights, 0)
     for node in range(_CHOICES):

@@ -50,19 +50,28 @@ class Bins(Struct):
     offset: Out[I64] = field(I64, _BATCH)
 
 
-class Curves(NamedTuple):
+class Parameters(NamedTuple):
     """A mean and a scale for each symbol, or one of each for all."""
 
-    curve: Family
-    means: Span[F64]
-    scales: Span[F64]
+    family: int
     low: int
     high: int
+    means: Span[F64]
+    scales: Span[F64]
+
+
+class Curves(NamedTuple):
+    curve: Family
+    low: int
+    high: int
+    means: Span[F64]
+    scales: Span[F64]
     bins: Bins
 
 
-def curve_of(family: int) -> Family:
-    return LAPLACE if family == LAPLACE_FAMILY else LOGISTIC if family == LOGISTIC_FAMILY else NORMAL
+def curves_of(given: Parameters, bins: Bins) -> Curves:
+    curve = LAPLACE if given.family == LAPLACE_FAMILY else LOGISTIC if given.family == LOGISTIC_FAMILY else NORMAL
+    return Curves(curve, given.low, given.high, given.means, given.scales, bins)
 
 
 @kernel

@@ -12,6 +12,7 @@ from shannoncode.models.intervals import PRECISION as MESSAGE_PRECISION
 from shannoncode.models.intervals import History, put_interval
 from shannoncode.models.static.frequencies import normalise
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.memory import zeros
 from shannoncode.runtime.scalars import (
     F64,
     I64,
@@ -24,7 +25,7 @@ from shannoncode.runtime.scalars import (
     shift_right,
     trailing_zeros,
 )
-from shannoncode.runtime.spans import Out, Span, stack, view
+from shannoncode.runtime.spans import Out, Span, stack
 from shannoncode.runtime.structs import Struct, field
 from shannoncode.runtime.vectors import U16x16, U32x16, load, mask_bits
 
@@ -58,21 +59,15 @@ class _Row(Struct):
 
 
 class NGram(NamedTuple):
+    history: History
     table: _Index
     rows: Out[_Row]
     order: int
-    history: History
 
 
-_INDEX_BYTES = _Index.nbytes
-
-
-def table_bytes(contexts: int) -> int:
-    return _INDEX_BYTES + _Row.nbytes * contexts
-
-
-def n_gram_in(table: Span[U8], order: int, history: History) -> NGram:
-    return NGram(view(table, _Index)[0], view(table[_INDEX_BYTES:], _Row), order, history)
+def empty_tables(contexts: int) -> tuple[memoryview, memoryview]:
+    """An NGram's table and rows."""
+    return zeros(_Index.nbytes), zeros(_Row.nbytes * contexts)
 
 
 def _slot(index: _Index, key: int) -> int:
@@ -119,10 +114,10 @@ def remember(model: NGram, byte: int) -> None:
 
 @kernel
 def expand(
-    root: Span[U32], keys: Span[I64], sizes: Span[U8], symbols: Span[U8], counts: Span[U32], table: Out[U8]
+    root: Span[U32], keys: Span[I64], sizes: Span[U8], symbols: Span[U8], counts: Span[U32], model: NGram
 ) -> None:
-    """Fill a table of zeros. Context i has sizes[i] + 1 symbols and counts, and the keys ascend from above ROOT."""
-    model, weights, first = n_gram_in(table, 0, stack(History, 1)[0]), stack(U32, 256), 0
+    """Fill empty tables. Context i has sizes[i] + 1 symbols and counts, and the keys ascend from above ROOT."""
+    weights, first = stack(U32, 256), 0
     normalise(root, model.rows[0].intervals, PRECISION, HALF)
     for number in range(1, len(keys) + 1):
         key, end, seen = keys[number - 1], first + sizes[number - 1] + 1, 0
@@ -146,8 +141,7 @@ def expand(
 
 
 @kernel
-def code_lengths(data: Span[U8], bits: Out[F64], history: Out[History], table: Span[U8], order: int) -> None:
-    model = n_gram_in(table, order, history[0])
+def code_lengths(data: Span[U8], bits: Out[F64], model: NGram) -> None:
     for at in range(len(data)):
         bits[at] = PRECISION - math.log2(_next_row(model).intervals[data[at]] >> HALF)
         remember(model, data[at])

@@ -21,7 +21,6 @@ from shannoncode.models.trained import backoff
 from shannoncode.models.trained.backoff import Contexts
 from shannoncode.output import new_file
 from shannoncode.runtime import lazy
-from shannoncode.runtime.memory import zeros
 from shannoncode.sources.streams import Source, chunks, name_of
 
 SMOOTHING = 0.5  # Krichevsky and Trofimov's
@@ -76,22 +75,22 @@ class ByteModel(Model):
         return models.alphabets.Bytes()
 
     @functools.cached_property
-    def _table(self) -> memoryview:
-        table = zeros(backoff.table_bytes(1 + len(self.contexts.sizes)))
-        backoff.expand(self.weights, *self.contexts, table)
-        return table
+    def _tables(self) -> tuple[memoryview, memoryview]:
+        tables = backoff.empty_tables(1 + len(self.contexts.sizes))
+        backoff.expand(self.weights, *self.contexts, self.start(), *tables, self.order)
+        return tables
 
     def plan(self, shape: Shape, state: bytearray) -> Plan:
         if not self.order:
             return fixed_plan("order_0", (self.weights,))
-        return fixed_plan("n_gram", (state, self._table, self.order))
+        return fixed_plan("n_gram", (state, *self._tables, self.order))
 
     def code_lengths(self, indexes: Array, state: bytearray) -> Array:
         np = lazy.numpy
         data, bits = np.ascontiguousarray(indexes, np.uint8), np.empty(indexes.size)
         if not self.order:
             return np.array([0.0 - math.log2(q) if q else math.inf for q in self.probabilities])[data]
-        backoff.code_lengths(data, bits, state, self._table, self.order)
+        backoff.code_lengths(data, bits, state, *self._tables, self.order)
         return bits
 
     def bits(self, data: Any) -> float:

@@ -72,14 +72,14 @@ def rank_words(
     bits: float,
     is_fill: Span[U8],
     ranks: Out[I32],
-    held: Out[Dictionary],
+    dictionary: Dictionary,
 ) -> int:
     """Rank the words of elements of this size. Give the number of entries, or 0 if they are too many."""
     flipped = shift_right(-1, 65 - 8 * size) if floats else 0  # negative floats are in descending order
     limit = most_entries(count, bits)
     if size == 8:
-        return _rank(view(words, I64)[:count], is_fill, flipped, limit, ranks, held[0])
-    return _rank(view(words, I32)[:count], is_fill, flipped, limit, ranks, held[0])
+        return _rank(view(words, I64)[:count], is_fill, flipped, limit, ranks, dictionary)
+    return _rank(view(words, I32)[:count], is_fill, flipped, limit, ranks, dictionary)
 
 
 def look_up(entries: Span[I64], values: Out[Any]) -> None:
