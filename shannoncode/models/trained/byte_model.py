@@ -11,13 +11,12 @@ from typing import Any, Self
 from xxhash import xxh3_64_digest
 
 from shannoncode import models
-from shannoncode.container import model_files
 from shannoncode.counting.histogram import add_byte_counts, count_bytes
 from shannoncode.errors import ArgumentError, whole_number
 from shannoncode.models import trained
 from shannoncode.models.byte_names import by_byte
 from shannoncode.models.protocol import Array, Model, Plan, Shape, fixed_plan
-from shannoncode.models.trained import backoff
+from shannoncode.models.trained import backoff, model_file
 from shannoncode.models.trained.backoff import Contexts
 from shannoncode.output import new_file
 from shannoncode.runtime import lazy
@@ -36,7 +35,7 @@ class ByteModel(Model):
     identity: four bytes that a compressed file names it by. Models that code alike have the same.
     """
 
-    LARGEST_FILE = 2 * model_files.LARGEST  # deflate can make a body longer
+    LARGEST_FILE = 2 * model_file.LARGEST  # deflate can make a body longer
     order: int
 
     def __init__(
@@ -59,7 +58,7 @@ class ByteModel(Model):
     @classmethod
     def from_file(cls, content: bytes, name: str) -> Self | None:
         """The inverse of to_bytes(), or None if the file is something else."""
-        fields = model_files.unpack(content, name)
+        fields = model_file.unpack(content, name)
         return fields and cls(*fields, name)
 
     def __repr__(self) -> str:
@@ -119,7 +118,7 @@ class ByteModel(Model):
 
     def to_bytes(self) -> bytes:
         """The content of a model file."""
-        return model_files.pack((self.probabilities, self.smoothing, self.order, self.contexts))
+        return model_file.pack((self.probabilities, self.smoothing, self.order, self.contexts))
 
     def save(self, path: str | os.PathLike[str], replace: bool = False) -> None:
         """Write a model file, atomically. An existing file is an error unless replace is set."""
