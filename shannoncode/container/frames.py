@@ -31,12 +31,13 @@ class Header(NamedTuple):
 
 def _layout(data: memoryview, start: int) -> tuple[int, int, int, int, int] | None:
     """A header's kind, its two sizes, where they end and where it ends; or None if more bytes are needed."""
-    try:
-        kind = data[start]
-        size, at = varint_at(data, start + 1)
-        packed_size, at = (size, at) if kind & METHOD_BITS == STORED.number else varint_at(data, at)
-    except IndexError:
+    size, at = varint_at(data, start + 1)
+    if at >= len(data):
         return None
+    kind = data[start]
+    packed_size, at = (size, at) if kind & METHOD_BITS == STORED.number else varint_at(data, at)
+    if size < 0 or (packed_size < 0 and at < len(data)):
+        raise CorruptDataError("a block's header is damaged.")
     end = at + (IDENTITY_BYTES if kind & HAS_MODEL else 0) + DIGEST_BYTES + CHECKSUM_BYTES
     return (kind, size, packed_size, at, end) if end <= len(data) else None
 

@@ -17,6 +17,7 @@ from shannoncode.container.frames import (
     METHOD_BITS,
     VERSION,
 )
+from shannoncode.container.varint import varint_at
 from shannoncode.methods.registry import BY_NUMBER, LONG, MIB
 from shannoncode.runtime.kernel import kernel
 from shannoncode.runtime.scalars import I64, U8, U32, shift_right, swap_bytes
@@ -63,15 +64,10 @@ def _verifies(data: Span[U8], at: int, start: int, seed: int) -> bool:
     return (state ^ shift_right(state, 32)) & _LOW == read(data, end, U32)
 
 
-def _leb128(data: Span[U8], at: int) -> tuple[int, int]:
-    """A size and where it ends; or -1, for one that is longer than any block's or is padded."""
-    size = 0
-    for count in range(min(5, len(data) - at)):
-        byte = data[at + count]
-        size |= (byte & 0x7F) << 7 * count
-        if byte < 0x80:
-            return (size if byte or count == 0 else -1), at + count + 1
-    return -1, at
+def _size_at(data: Span[U8], at: int) -> tuple[int, int]:
+    """No encoder pads a varint with zeros."""
+    size, end = varint_at(data, at)
+    return -1 if end > at + 1 and data[end - 1] == 0 else size, end
 
 
 def _parse(data: Span[U8], at: int, largest: Span[I64]) -> tuple[int, int, int]:
@@ -79,10 +75,10 @@ def _parse(data: Span[U8], at: int, largest: Span[I64]) -> tuple[int, int, int]:
     if at >= len(data) or largest[data[at]] == 0:
         return -1, 0, 0
     kind = data[at]
-    size, start = _leb128(data, at + 1)
+    size, start = _size_at(data, at + 1)
     packed_size = size
     if kind & METHOD_BITS:
-        packed_size, start = _leb128(data, start)
+        packed_size, start = _size_at(data, start)
         if packed_size < 0 or packed_size >= size + LONG_EXCESS * (kind & METHOD_BITS == _LONG):
             return -1, 0, 0
     start += (IDENTITY_BYTES if kind & HAS_MODEL else 0) + DIGEST_BYTES + CHECKSUM_BYTES

@@ -128,13 +128,10 @@ def _damaged(why: str) -> CorruptDataError:
 def split(header: Header, payload: memoryview) -> tuple[Header, memoryview, Place]:
     """The inner block's header and payload, or their start. Believe the place once that block has passed its digest."""
     numbers, at = [], 0
-    try:
-        for _ in range(5):
-            number, at = varint_at(payload, at)
-            numbers.append(number)
-    except IndexError:
-        at = len(payload)
-    if at + DIGEST_BYTES > min(len(payload), header.packed_size) or header.model or not header.size:
+    for _ in range(5):
+        number, at = varint_at(payload, at)
+        numbers.append(number)
+    if -1 in numbers or at + DIGEST_BYTES > min(len(payload), header.packed_size) or header.model or not header.size:
         raise _damaged("its fields are not valid")
     size, packed_size, place = numbers[1], header.packed_size - at - DIGEST_BYTES, Place(*numbers[2:])
     if (

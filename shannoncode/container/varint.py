@@ -1,6 +1,6 @@
 """Unsigned LEB128: seven bits a byte, lowest first. The top bit says that more follow."""
 
-from shannoncode.errors import CorruptDataError
+from typing import Any
 
 LONGEST_VARINT = 9
 
@@ -13,11 +13,12 @@ def varint_length(number: int) -> int:
     return (number.bit_length() + 6) // 7 or 1
 
 
-def varint_at(data: bytes | memoryview, at: int) -> tuple[int, int]:
-    """The number, and where it ends. IndexError if the data ends first."""
+def varint_at(data: Any, at: int) -> tuple[int, int]:
+    """The number, or -1 if it is cut short or too long, and where it ends. The search for headers compiles it too."""
     number = shift = 0
-    while (byte := data[at]) >= 0x80:
+    while at < len(data) and shift < 7 * LONGEST_VARINT:
+        byte = data[at]
+        if byte < 0x80:
+            return number | byte << shift, at + 1
         number, shift, at = number | (byte & 0x7F) << shift, shift + 7, at + 1
-        if shift == 7 * LONGEST_VARINT:
-            raise CorruptDataError("a block's header is damaged.")
-    return number | byte << shift, at + 1
+    return -1, at

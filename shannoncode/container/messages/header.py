@@ -52,10 +52,9 @@ def pack(layout: int, shape: Shape, digest: bytes, *payload: Any) -> bytes:
 
 
 def number_at(message: bytes, at: int) -> tuple[int, int]:
-    try:
-        return varint_at(message, at)
-    except (IndexError, CorruptDataError):
-        raise CorruptDataError("the message's length has no end, so sc.encode did not write it.") from None
+    if (found := varint_at(message, at))[0] < 0:
+        raise CorruptDataError("the message's length has no end, so sc.encode did not write it.")
+    return found
 
 
 def unpack(message: bytes, max_length: int | None = None) -> tuple[int, Shape, bytes, int]:
