@@ -2,8 +2,8 @@
 
 from shannoncode.runtime.kernel import outlined
 from shannoncode.runtime.scalars import F32, I32, U32
-from shannoncode.runtime.spans import Span
-from shannoncode.runtime.vectors import F32x16, I64x16, U32x16, Vector, convert, load, reinterpret, splat, total
+from shannoncode.runtime.spans import Out, Span
+from shannoncode.runtime.vectors import F32x16, I64x16, U32x16, Vector, convert, load, reinterpret, splat, store, total
 
 
 def sum_of(row: Span[U32]) -> int:
@@ -11,6 +11,11 @@ def sum_of(row: Span[U32]) -> int:
     for at in range(0, 256, 16):
         sums += load(I64x16, row, at)
     return int(total(sums))
+
+
+def add_counts(row: Out[U32], more: Span[U32]) -> None:
+    for at in range(0, 256, 16):
+        store(row, at, load(U32x16, row, at) + load(U32x16, more, at))
 
 
 def rough_log2(x: Vector) -> Vector:
@@ -28,3 +33,11 @@ def estimated_bits(counts: Span[U32], weights: Span[U32]) -> int:
         weight = convert(reinterpret(max(load(U32x16, weights, at), splat(U32x16, 1)), I32), F32)
         bits += convert(reinterpret(load(U32x16, counts, at), I32), F32) * rough_log2(whole / weight)
     return int(total(bits))
+
+
+def rounding_bits(counts: Span[U32], precision: int) -> int:
+    """About what it costs the common symbols that each rare one takes a whole slot of 2**precision."""
+    slot, wasted = sum_of(counts) >> precision, 0
+    for symbol in range(256):
+        wasted += max(slot - counts[symbol], 0) if counts[symbol] else 0
+    return wasted

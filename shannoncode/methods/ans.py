@@ -11,8 +11,7 @@ from shannoncode.coders.interleaved.decoding import (
     PLAIN,
     SKEWED,
     MostProbable,
-    decode_rest,
-    decode_vectors,
+    decode_rows,
     fill_slots,
 )
 from shannoncode.coders.interleaved.encoding import encode_rows
@@ -27,7 +26,7 @@ from shannoncode.coders.interleaved.states import (
     put_states,
     start_states,
 )
-from shannoncode.counting.code_length import sum_of
+from shannoncode.counting.code_length import rounding_bits
 from shannoncode.errors import CorruptDataError
 from shannoncode.methods import stored_counts
 from shannoncode.methods.protocol import Account, Request
@@ -47,13 +46,9 @@ MOST_PRECISION = (15, 12, 10)  # by order: the decoder has an entry for each slo
 
 
 def _wasted_bits(tables: Tables, precision: int) -> int:
-    """About what it costs the common bytes that each rare one takes a whole slot."""
     wasted = 0
     for row in range(tables.rows):
-        counts = row_of(tables.counts, row)
-        slot = sum_of(counts) >> precision
-        for byte in range(256 if slot else 0):
-            wasted += max(slot - counts[byte], 0) if counts[byte] else 0
+        wasted += rounding_bits(row_of(tables.counts, row), precision)
     return wasted
 
 
@@ -140,10 +135,9 @@ def _decode_order_0(first_byte: int, packed: Span[U8], start: int, out: Out[U8],
         if mps.frequency < 0:
             return False
         if mps.frequency:
-            end, row = decode_vectors(coder, SKEWED, mps, packed, end, data, 0, tables.counts)
+            end = decode_rows(coder, SKEWED, mps, packed, start, end, data, tables.counts)
         else:
-            end, row = decode_vectors(coder, PLAIN, mps, packed, end, data, 0, tables.counts)
-        end = decode_rest(coder, SKEWED, mps, packed, start, end, data, row)
+            end = decode_rows(coder, PLAIN, mps, packed, start, end, data, tables.counts)
     return end == start
 
 
@@ -159,10 +153,9 @@ def _decode_contexts(first_byte: int, packed: Span[U8], at: int, out: Out[U8], t
         _fill_row(tables, order, table, tables.slots[table << coder.precision :])
     data = _with_contexts(rows, len(out), lanes, contexts)
     if order == 1:
-        end, row = decode_vectors(coder, ORDER_1, mps, packed, end, data, 2 * lanes, tables.counts)
+        end = decode_rows(coder, ORDER_1, mps, packed, start, end, data, tables.counts)
     else:
-        end, row = decode_vectors(coder, ORDER_2, mps, packed, end, data, 2 * lanes, tables.counts)
-    end = decode_rest(coder, order, mps, packed, start, end, data, row)
+        end = decode_rows(coder, ORDER_2, mps, packed, start, end, data, tables.counts)
     transpose(out, data[2 * lanes :], lanes, True)
     return end == start
 

@@ -8,19 +8,19 @@ import operator
 from typing import Any
 
 from shannoncode.coders.bits import Writer, get_bits, get_number, put_bits, put_number, whole_bytes
-from shannoncode.coders.interleaved.decoding import PREFIX, MostProbable, decode_rest, decode_vectors
+from shannoncode.coders.interleaved.decoding import PREFIX, MostProbable, decode_rows
 from shannoncode.coders.interleaved.encoding import encode_rows, fill_pairs
 from shannoncode.coders.interleaved.states import MOST_LANES, Interleaved, get_states, put_states, start_states
 from shannoncode.coders.prefix.canonical import TREE_CELLS, assign_codewords, choose_lengths, index_codewords
 from shannoncode.coders.table_rows import get_row, put_row
-from shannoncode.counting.code_length import estimated_bits
+from shannoncode.counting.code_length import add_counts, estimated_bits
 from shannoncode.counting.histogram import Counters, clear, count_bytes, count_into
 from shannoncode.errors import CorruptDataError
 from shannoncode.methods.protocol import Account, Request, cross_entropy_bits
 from shannoncode.models.static.frequencies import distinct
 from shannoncode.runtime.kernel import kernel, outlined
 from shannoncode.runtime.scalars import I32, I64, U8, U32
-from shannoncode.runtime.spans import Out, Span, fill, stack
+from shannoncode.runtime.spans import Out, Span, copy, fill, stack
 from shannoncode.runtime.structs import Struct, field
 
 LONGEST, LONGEST_UNDER_Q = 11, 15  # a smoothed Q has a codeword for every byte, and needs the depth
@@ -71,10 +71,9 @@ def _bits_for(counts: Span[U32], exactly: bool, work: Out[I64]) -> int:
 
 def _worth_joining(part: Span[U32], piece: Span[U32], work: Out[I64]) -> bool:
     """Whether one code for both costs less than 0.1% more than two codes and the second's table."""
-    both = stack(U32, 256)
-    for byte in range(256):
-        both[byte] = part[byte] + piece[byte]
-    few = distinct(piece) <= _FEW_BYTES
+    both, few = stack(U32, 256), distinct(piece) <= _FEW_BYTES
+    copy(both, part)
+    add_counts(both, piece)
     alone = _bits_for(piece, few, work)
     return _bits_for(both, few, work) - _bits_for(part, few, work) - alone < 3 * distinct(piece) + (alone >> 10)
 
@@ -89,8 +88,7 @@ def _count_parts(block: Span[U8], work: _Encoding) -> None:
             fill(work.parts[count].counts, 0)
             count += 1
         part = work.parts[count - 1]
-        for byte in range(256):
-            part.counts[byte] += piece[byte]
+        add_counts(part.counts, piece)
         part.end = min(start + PIECE, len(block))
     work.part_count = count
 
@@ -137,14 +135,10 @@ def _decode_part(
     states: Out[I32], lengths: Span[U32], packed: Span[U8], first: int, at: int, part: Out[U8], work: _Decoding
 ) -> int:
     """Give where the rest of the stream ends, or -1 if the lengths are not those of a complete code."""
-    coder, mps = (
-        Interleaved(states, index_codewords(lengths, work.slots), work.slots, work.slots),
-        MostProbable(0, 0, 0),
-    )
+    coder = Interleaved(states, index_codewords(lengths, work.slots), work.slots, work.slots)
     if coder.precision == 0 or at < 0:
         return -1
-    at, row = decode_vectors(coder, PREFIX, mps, packed, at, part, 0, work.keys)
-    return decode_rest(coder, PREFIX, mps, packed, first, at, part, row)
+    return decode_rows(coder, PREFIX, MostProbable(0, 0, 0), packed, first, at, part, work.keys)
 
 
 @kernel

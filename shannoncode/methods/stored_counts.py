@@ -5,7 +5,7 @@ from typing import Any
 from shannoncode import models
 from shannoncode.coders.bits import SLACK, whole_bytes
 from shannoncode.coders.table_rows import get_row, get_weights, put_counts, put_row
-from shannoncode.counting.code_length import estimated_bits
+from shannoncode.counting.code_length import add_counts, estimated_bits
 from shannoncode.counting.histogram import Counters, clear, count_bytes, count_into
 from shannoncode.counting.sampled_histogram import SPACING, WORTH_SAMPLING, estimate_into
 from shannoncode.errors import CorruptDataError
@@ -62,8 +62,7 @@ def _fit_contexts(block: Span[U8], out: Out[U8], tables: Tables, order: int) -> 
     count_order_1(block, tables.counts)
     fill(plain, 0)
     for row in range(256):
-        for byte in range(256):
-            plain[byte] += tables.counts[row << 8 | byte]
+        add_counts(plain, row_of(tables.counts, row))
     rows, writer = add_order_2(block, tables) if order == 2 else 256, (0, 8)
     out[0] = 1
     if rows > 256:

@@ -7,7 +7,7 @@ are clustered by their byte counts, wherever they lie, so that like members of a
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from shannoncode.counting.code_length import estimated_bits, sum_of
+from shannoncode.counting.code_length import add_counts, estimated_bits, sum_of
 from shannoncode.runtime.kernel import kernel
 from shannoncode.runtime.scalars import U8, U32, divide
 from shannoncode.runtime.spans import Out, Span, copy, fill, stack, view
@@ -39,11 +39,6 @@ class _Cluster(Struct):
     counts: Out[U32] = field(U32, 256)
 
 
-def _add(counts: Out[U32], more: Span[U32]) -> None:
-    for byte in range(256):
-        counts[byte] += more[byte]
-
-
 def _divergence(first: Span[U32], second: Span[U32]) -> float:
     """Jensen-Shannon's, in bits."""
     one, other = stack(U32, 256), stack(U32, 256)
@@ -51,7 +46,7 @@ def _divergence(first: Span[U32], second: Span[U32]) -> float:
     for byte in range(256):
         one[byte], other[byte] = first[byte] * scale >> 32, second[byte] * other_scale >> 32
     apart = estimated_bits(one, one) + estimated_bits(other, other)
-    _add(one, other)
+    add_counts(one, other)
     return (estimated_bits(one, one) - apart) / (2 * _WHOLE)
 
 
@@ -76,7 +71,7 @@ def _merge(clusters: Out[_Cluster], kinds: Out[U8], alike: float) -> None:
             if divergence < least:
                 best, least = other, divergence
         if best < index:
-            _add(clusters[best].counts, clusters[index].counts)
+            add_counts(clusters[best].counts, clusters[index].counts)
             for at in range(len(kinds)):
                 kinds[at] = best if kinds[at] == index else kinds[at]
 
@@ -101,7 +96,7 @@ def _classify(text: Span[U8], kinds: Out[U8]) -> None:
             copy(clusters[current].counts, counts)
             found += 1
         else:
-            _add(clusters[current].counts, counts)
+            add_counts(clusters[current].counts, counts)
         kinds[index] = current
     if len(text) % CHUNK:
         kinds[len(kinds) - 1] = kinds[len(kinds) - 2]

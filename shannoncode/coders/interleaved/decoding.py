@@ -170,13 +170,10 @@ def _decode_few(
     return at, row
 
 
-def decode_vectors(
+def _decode_vectors(
     coder: Interleaved, mode: int, mps: MostProbable, packed: Span[U8], at: int, data: Out[U8], row: int, keys: Out[U32]
 ) -> tuple[int, int]:
-    """Fill whole rows from data[row] on, off the stream that ends at packed[at]. Give the new `at` and `row`.
-
-    keys has an entry for each lane, and must not be on the stack: from there the compiler would move them into vectors.
-    """
+    """Fill whole rows from data[row] on, off the stream that ends at packed[at]. Give the new `at` and `row`."""
     if has_wide_permutes() and len(data) - row >= _WORTH_PERMUTING:
         if mode == PREFIX:
             at, row = decode_prefix_rows(coder, packed, at, data, row)
@@ -223,10 +220,10 @@ def _decode_scalars(
 
 
 @outlined
-def decode_rest(
+def _decode_rest(
     coder: Interleaved, mode: int, mps: MostProbable, packed: Span[U8], first: int, at: int, data: Out[U8], row: int
 ) -> int:
-    """Likewise to the end of data, a byte at a time. The stream starts at packed[first]."""
+    """Likewise to the end of data, a byte at a time."""
     lanes, precision = len(coder.states), coder.precision
     if lanes == 1 and mode == PREFIX:
         at, row = _decode_scalars(coder, PREFIX, mps, packed, first, at, data, row, 1)
@@ -245,3 +242,21 @@ def decode_rest(
             word = read(packed, at - 2, U16) if at >= 2 else 0
             coder.states[lane], at = where(low, state << WORD_BITS | word, state), at - 2 * low
     return at
+
+
+def decode_rows(
+    coder: Interleaved,
+    mode: int,
+    mps: MostProbable,
+    packed: Span[U8],
+    first: int,
+    at: int,
+    out: Out[U8],
+    keys: Out[U32],
+) -> int:
+    """The inverse of encode_rows, off the words in packed[first:at]. Give the end of those that are left.
+
+    keys has an entry for each lane, and must not be on the stack: from there the compiler would move them into vectors.
+    """
+    at, row = _decode_vectors(coder, mode, mps, packed, at, out, 2 * len(coder.states) * (mode > 0), keys)
+    return _decode_rest(coder, mode, mps, packed, first, at, out, row)

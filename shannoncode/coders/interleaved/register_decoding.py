@@ -177,7 +177,7 @@ def _decode_lanes(
 
 @outlined
 def decode_prefix_rows(coder: Interleaved, packed: Span[U8], at: int, data: Out[U8], row: int) -> tuple[int, int]:
-    """As decoding.decode_vectors, to which it leaves deep codes and few lanes."""
+    """As decoding._decode_vectors, to which it leaves deep codes and few lanes."""
     lanes, tables = len(coder.states), stack(_Tables, 1)[0]
     if coder.precision > _HEAD + _TAIL or lanes < 16:
         return at, row

@@ -1,6 +1,6 @@
 """Streams of bytes, one after another through the same rANS states, each under an order-0 table of its own."""
 
-from shannoncode.coders.interleaved.decoding import PLAIN, MostProbable, decode_rest, decode_vectors, fill_slots
+from shannoncode.coders.interleaved.decoding import PLAIN, MostProbable, decode_rows, fill_slots
 from shannoncode.coders.interleaved.encoding import encode_rows
 from shannoncode.coders.interleaved.states import HALF, MOST_LANES, Interleaved
 from shannoncode.models.static.frequencies import normalise
@@ -36,5 +36,4 @@ def fill_table(weights: Span[U32], table: SlotTable) -> None:
 def decode_stream(states: Out[I32], table: SlotTable, packed: Span[U8], first: int, at: int, stream: Out[U8]) -> int:
     """The words are packed[first:at]. Give the end of those that are left."""
     coder, none = Interleaved(states, PRECISION, table.slots, table.slots), MostProbable(0, 0, 0)
-    at, row = decode_vectors(coder, PLAIN, none, packed[first:], at - first, stream, 0, table.keys)
-    return decode_rest(coder, PLAIN, none, packed, first, first + at, stream, row)
+    return first + decode_rows(coder, PLAIN, none, packed[first:], 0, at - first, stream, table.keys)

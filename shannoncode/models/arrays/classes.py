@@ -4,17 +4,17 @@ Each group of 16 to 256 residuals is given a class by its mean size, and the cla
 adaptation: it learns nearly as much as a context of the neighbours would, and no symbol waits for the one before.
 """
 
-from shannoncode.counting.code_length import estimated_bits, rough_log2, sum_of
+from shannoncode.counting.code_length import add_counts, estimated_bits, rough_log2, rounding_bits
 from shannoncode.models.arrays.bins import BITS_PER_COUNT
 from shannoncode.models.static.frequencies import distinct, row_of
 from shannoncode.runtime.kernel import outlined
-from shannoncode.runtime.scalars import F32, I32, I64, U8, U32, bit_length, where
+from shannoncode.runtime.scalars import F32, I32, I64, U8, U32, bit_length
 from shannoncode.runtime.spans import Out, Span, copy, fill, stack, view
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import Lanes, Pattern, at_least, load, shuffle, splat, store, total
+from shannoncode.runtime.vectors import F32x16, Lanes, Pattern, at_least, load, shuffle, splat, store, total
 from shannoncode.transforms.arrays.elements import U8x16, U8x64, padded
 
-F32x4, F32x16, U32x16 = Lanes(F32, 4), Lanes(F32, 16), Lanes(U32, 16)
+F32x4 = Lanes(F32, 4)
 
 MOST_CLASSES, LEAST_GROUP_BITS, MOST_GROUP_BITS = 64, 4, 8
 _ALL_FILL, _ALL_ZERO, _FIRST_SIZED = range(3)
@@ -123,15 +123,6 @@ def _grade(sizes: Span[F32], finest: int, grades: Out[U8]) -> None:
         grades[group] = grade if keys[group] > 0 else _ALL_FILL if keys[group] else _ALL_ZERO
 
 
-def _rounding_bits(row: Span[U32]) -> int:
-    """What it costs the common symbols that each rare one takes a whole slot."""
-    slot, wasted = sum_of(row) >> _SLOT_BITS, splat(U32x16, 0)
-    for at in range(0, 256, 16):
-        counts = load(U32x16, row, at)
-        wasted += where(counts > 0, at_least(counts, slot) - counts, 0)
-    return int(total(wasted))
-
-
 @outlined
 def _merge(
     classes: Classes, counts: Counts, grades: Span[U8], in_grade: Span[U32], coarse: int, merged: Out[U8]
@@ -144,14 +135,12 @@ def _merge(
             if count == 0 or (own != key and held >= enough):
                 fill(row_of(counts.symbols, count), 0)
                 count, held = count + 1, 0
-            row, fine = row_of(counts.symbols, count - 1), row_of(counts.fine, grade)
-            for at in range(0, 256, 16):
-                store(row, at, load(U32x16, row, at) + load(U32x16, fine, at))
+            add_counts(row_of(counts.symbols, count - 1), row_of(counts.fine, grade))
             merged[grade], key, held = count - 1, own, held + in_grade[grade]
     bits, plain, steps, before = 0, counts.classes, stack(U32, 256), 0
     for number in range(count):
         row = row_of(counts.symbols, number)
-        bits += estimated_bits(row, row) + BITS_PER_COUNT * distinct(row) + _TOLL + _rounding_bits(row)
+        bits += estimated_bits(row, row) + BITS_PER_COUNT * distinct(row) + _TOLL + rounding_bits(row, _SLOT_BITS)
     classes.count, classes.differenced = count, 0
     fill(plain, 0)
     if count == 1:

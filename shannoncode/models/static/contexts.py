@@ -7,7 +7,7 @@ a row for each pair that predicts better by more than its row costs to store; th
 These counts are taken in place, inside the encoders' kernels: counting/grams.py measured 2 to 6 times slower here.
 """
 
-from shannoncode.counting.code_length import estimated_bits
+from shannoncode.counting.code_length import add_counts, estimated_bits
 from shannoncode.models.static.frequencies import distinct, row_of
 from shannoncode.runtime.kernel import outlined
 from shannoncode.runtime.scalars import I64, U8, U16, U32, shift_right, swap_bytes, unrolled
@@ -91,6 +91,5 @@ def add_order_2(block: Span[U8], tables: Tables) -> int:
                 row_for[context], rows = rows, rows + 1
             else:
                 row_for[context] = context >> 8
-                for byte in range(256):
-                    shared[byte] += own[byte]
+                add_counts(shared, own)
     return rows
