@@ -8,6 +8,14 @@ _BLOCK_SYMBOLS = 4096
 _LARGEST_BLOCK = 1 << 15  # bytes
 
 
+def excerpt(block: memoryview, pieces: int, length: int, unit: int = 1) -> memoryview:
+    """Evenly spaced pieces of a block, for an encoder's trial. Each starts at a multiple of the unit."""
+    if pieces * length >= len(block):
+        return block
+    starts = ((len(block) - length) * (2 * index + 1) // (2 * pieces) // unit * unit for index in range(pieces))
+    return memoryview(b"".join(block[start : start + length] for start in starts))
+
+
 class SystematicSample:
     """The first `block` bytes of every `stride`. The stride doubles whenever there would be too many blocks."""
 

@@ -52,9 +52,8 @@ def encode(block: memoryview, out: memoryview, filter_: int, request: Request) -
     counts = count_bytes(text[:size])
     if matched < size >> 7 and is_incompressible(text[:size], counts, _OVERHEAD, work):
         return None
-    extents = splitting.likely_extents(text[:size]) if size >= _SMALLEST_SPLIT and filter_ in (NO_FILTER, BCJ) else []
-    if filter_ == NO_FILTER and splitting.is_interleaved(extents):
-        extents = []
+    may_split = size >= _SMALLEST_SPLIT and filter_ in (NO_FILTER, BCJ)
+    extents = splitting.likely_extents(text[:size], filter_ == BCJ) if may_split else []
     last, starts = _sort_apart(text, extents, work) if extents else bwt.forward(text, counts, work)
     request.advance(size // 2)
     header = bytes([filter_ + NEAR_OFFSETS * bool(matched) + SPLIT * bool(extents)]) + fields(matched)
@@ -88,10 +87,8 @@ def decode(packed: memoryview, out: memoryview, request: Request) -> None:
     sizes = (part.stop - part.start for part in parts)
     starts = [[header.number(rows) for _ in range(bwt.segments(rows)[0])] for rows in sizes]
     last, matches, model = map(request.work.take, _needs(len(out)))
-    if (
-        decode_runs(packed, header.at, model, matches, matched, last[: size + bwt.SPARE_BYTES], first & NEAR_OFFSETS)
-        < 0
-    ):
+    last = last[: size + bwt.SPARE_BYTES]
+    if decode_runs(packed, header.at, model, matches, matched, last, first & NEAR_OFFSETS) < 0:
         raise CorruptDataError("its matches do not add up")
     request.advance(size // 2)
     text = out if not matched else request.work.take(size) if extents else last[:size]

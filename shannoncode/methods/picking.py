@@ -8,6 +8,7 @@ import math
 
 from shannoncode import methods
 from shannoncode.counting.recurrence import recurring_words
+from shannoncode.counting.systematic_sample import excerpt
 from shannoncode.methods.columns.planning import Piece, plan
 from shannoncode.methods.protocol import Account, Request
 from shannoncode.methods.registry import ARRAY, METHODS, MIB, Method
@@ -34,10 +35,7 @@ def _without_repeats(block: memoryview, out: memoryview, work: Workspace) -> mem
 
 
 def _excerpt(block: memoryview, size: int) -> memoryview:
-    step = len(block) // _PIECES
-    return memoryview(
-        b"".join(block[part * step + step // 3 & -64 :][: size // _PIECES & -64] for part in range(_PIECES))
-    )
+    return excerpt(block, _PIECES, size // _PIECES & -64, 64)
 
 
 def _values_recur(block: memoryview, main: Piece, size: int) -> bool:
@@ -64,9 +62,9 @@ def _contexts_may_win(block: memoryview, literals: memoryview, out: memoryview, 
         return False
     if len(block) <= MIB // 2:
         return True
-    excerpt = _excerpt(block, max(len(block) >> 4, MIB // 8))
+    sample = _excerpt(block, max(len(block) >> 4, MIB // 8))
     # A whole block gives bwt more to learn from than an excerpt does.
-    return 0.88 * by_lz * _size(METHODS["bwt"], excerpt, out) < size * _size(lz, excerpt, out)
+    return 0.88 * by_lz * _size(METHODS["bwt"], sample, out) < size * _size(lz, sample, out)
 
 
 def _filters_may_win(block: memoryview, literals: memoryview, out: memoryview, size: int) -> bool:
@@ -75,9 +73,9 @@ def _filters_may_win(block: memoryview, literals: memoryview, out: memoryview, s
         return False
     if len(literals) < 2 * _FILTERED:
         return True
-    excerpt = _excerpt(literals, max(len(literals) >> 6, _FILTERED))
+    sample = _excerpt(literals, max(len(literals) >> 6, _FILTERED))
     learnt = 0.8 if len(block) >= 3 * size else 1  # from the whole block, beyond the excerpt
-    return learnt * _size(METHODS["bwt"], excerpt, out) * len(literals) < size * len(excerpt)
+    return learnt * _size(METHODS["bwt"], sample, out) * len(literals) < size * len(sample)
 
 
 def _bwt_may_win(block: memoryview, layout: Layout, out: memoryview, size: int) -> bool:

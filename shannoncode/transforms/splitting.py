@@ -103,22 +103,18 @@ def _classify(text: Span[U8], kinds: Out[U8]) -> None:
     _merge(clusters[:found], kinds, _ALIKE_WITH_TABLES if tables else _ALIKE)
 
 
-def likely_extents(text: memoryview) -> list[Extent]:
-    """For a text of at least one chunk. There are none if it is all of one kind, and not a table."""
+def likely_extents(text: memoryview, is_code: bool) -> list[Extent]:
+    """For a text of at least one chunk. There are none if it is all of one kind, and not a table.
+
+    Nor are there if kinds alternate often, outside machine code and with few tables among them, as sources do with
+    their translations or a database's keys with its values. Such kinds share strings, and lose by being sorted apart.
+    """
     kinds = bytearray(-(-len(text) // CHUNK))
     _classify(text, kinds)
-    if not any(kinds):
-        return []
     runs = ((kind, len(list(run))) for kind, run in groupby(kinds))
-    return [Extent(kind, min(left, _MOST_CHUNKS)) for kind, chunks in runs for left in range(chunks, 0, -_MOST_CHUNKS)]
-
-
-def is_interleaved(extents: list[Extent]) -> bool:
-    """Whether kinds alternate often, with few tables among them, as sources do with their translations or a database's
-    keys with its values. Such kinds share strings, and lose more by being sorted apart than they gain.
-    """
-    in_tables = sum(extent.chunks for extent in extents if extent.kind > RECORDS)
-    return len(extents) > _MANY_EXTENTS and in_tables < _FEW_TABLES * sum(extent.chunks for extent in extents)
+    found = [Extent(kind, min(left, _MOST_CHUNKS)) for kind, chunks in runs for left in range(chunks, 0, -_MOST_CHUNKS)]
+    interleaved = len(found) > _MANY_EXTENTS and sum(kind > RECORDS for kind in kinds) < _FEW_TABLES * len(kinds)
+    return found if any(kinds) and (is_code or not interleaved) else []
 
 
 def _gathered(extents: list[Extent], size: int) -> list[tuple[int, int, int]]:

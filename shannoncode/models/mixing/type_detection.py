@@ -8,6 +8,7 @@ from array import array
 from collections.abc import Callable, Iterable, Sequence
 
 from shannoncode.counting.histogram import count_bytes
+from shannoncode.counting.systematic_sample import excerpt
 from shannoncode.models.mixing.contexts import BINARY, DNA, FIELDS, MARKUP, PROSE, RECORDS, SAMPLES
 from shannoncode.models.mixing.model import SEGMENT, Configuration, segments_in
 from shannoncode.models.mixing.repeat_test import may_start_early
@@ -114,11 +115,7 @@ def _excerpt(block: memoryview, stride: int, wanted: int) -> memoryview:
     """About so many bytes, from up to four places, for a trial. Its records and samples stay in step."""
     unit = 2 * max(stride, 1)
     pieces = min(max(wanted // (3 * unit), 1), 4)
-    length = max(wanted // pieces // unit, 3) * unit
-    if pieces * length >= len(block):
-        return block
-    starts = ((len(block) - length) * (2 * index + 1) // (2 * pieces) // unit * unit for index in range(pieces))
-    return memoryview(b"".join(block[start : start + length] for start in starts))
+    return excerpt(block, pieces, max(wanted // pieces // unit, 3) * unit, unit)
 
 
 def _best(content: memoryview, trial: Trial) -> Configuration:
@@ -127,9 +124,9 @@ def _best(content: memoryview, trial: Trial) -> Configuration:
     for shift in (8, 6):
         wanted = min(max(len(content) >> shift, _SHORTEST_TRIAL), _LONGEST_TRIAL)
         if len(candidates) > 1 and wanted > 2 * tried:
-            excerpt, tried = _excerpt(content, max(each.stride for each in candidates), wanted), wanted
-            discount = _HEAD_START if len(excerpt) < len(content) else 0
-            sizes = sorted((trial(excerpt, each) - discount * (each.data_type == PROSE), each) for each in candidates)
+            sample, tried = _excerpt(content, max(each.stride for each in candidates), wanted), wanted
+            discount = _HEAD_START if len(sample) < len(content) else 0
+            sizes = sorted((trial(sample, each) - discount * (each.data_type == PROSE), each) for each in candidates)
             candidates = [each for size, each in sizes[:2] if size <= _CLOSE * abs(sizes[0][0])]
     return candidates[0]
 
