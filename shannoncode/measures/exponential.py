@@ -10,18 +10,18 @@ LOWEST = -700.0  # e**-700 is still a normal double
 LOWEST_SINGLE = -80.0
 _LN_2, _LOG2_E = 0.6931471805599453, 1.4426950408889634
 # Adding 1.5 · 2**52 to a double of at most 2**51 rounds it to a whole number, and leaves that in the low bits.
-_ROUNDER, _ROUNDER_BITS = 1.5 * 2.0**52, 0x4338 << 48
+ROUNDER, ROUNDER_BITS = 1.5 * 2.0**52, 0x4338 << 48
 _SINGLE_ROUNDER = 1.5 * 2.0**23 + 127  # with the bias of a float32's exponent already added
 
 
 def nearest(x: Any) -> Any:
     """The nearest whole numbers, ties to even."""
-    return x + _ROUNDER - _ROUNDER
+    return x + ROUNDER - ROUNDER
 
 
 def nearest_integer(x: Any) -> Any:
     """Likewise, as integers. Before AVX-512, x86 has no instruction for this."""
-    return reinterpret(x + _ROUNDER, I64) - _ROUNDER_BITS
+    return reinterpret(x + ROUNDER, I64) - ROUNDER_BITS
 
 
 def exponential(x: Vector, series: Callable[[Vector], Vector]) -> Vector:

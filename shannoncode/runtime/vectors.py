@@ -20,8 +20,8 @@ class Lanes(Static):
 # The kinds that several modules use.
 U8x16, U8x32, U8x64, U8x256 = Lanes(U8, 16), Lanes(U8, 32), Lanes(U8, 64), Lanes(U8, 256)
 U16x16, U16x32, I16x16 = Lanes(U16, 16), Lanes(U16, 32), Lanes(I16, 16)
-U32x16, U32x32, I32x8, I32x16 = Lanes(U32, 16), Lanes(U32, 32), Lanes(I32, 8), Lanes(I32, 16)
-I64x8, I64x16, F32x16, F64x16 = Lanes(I64, 8), Lanes(I64, 16), Lanes(F32, 16), Lanes(F64, 16)
+U32x16, U32x32, I32x8, I32x16, I32x32 = Lanes(U32, 16), Lanes(U32, 32), Lanes(I32, 8), Lanes(I32, 16), Lanes(I32, 32)
+I64x8, I64x16, F32x16, F32x32, F64x16 = Lanes(I64, 8), Lanes(I64, 16), Lanes(F32, 16), Lanes(F32, 32), Lanes(F64, 16)
 
 
 class Pattern(Static):

@@ -4,9 +4,8 @@ from shannoncode.coders.prefix.code_lengths import merge_lightest, package_merge
 from shannoncode.runtime.kernel import outlined
 from shannoncode.runtime.scalars import I32, I64, U32, reverse_bits, shift_right
 from shannoncode.runtime.spans import Out, Span, fill, stack
-from shannoncode.runtime.vectors import Lanes, convert, load, splat, total
+from shannoncode.runtime.vectors import I32x32, convert, load, splat, total
 
-I32x32 = Lanes(I32, 32)
 MOST_BITS = 15
 TREE_CELLS = 1280 + 2 * 256 * (MOST_BITS + 2)  # the work of choose_lengths: Huffman's tree, and package-merge's lists
 

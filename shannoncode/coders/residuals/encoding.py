@@ -41,8 +41,8 @@ from shannoncode.runtime.kernel import outlined
 from shannoncode.runtime.scalars import F32, F64, I64, U8, U32, bit_length, where
 from shannoncode.runtime.spans import Out, Span, copy, fill, stack, view
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import Lanes, at_most, convert, largest, load, splat, store, total
-from shannoncode.transforms.arrays.elements import I64x16, U8x16, low_mask, padded
+from shannoncode.runtime.vectors import I64x16, Lanes, U8x16, at_most, convert, largest, load, splat, store, total
+from shannoncode.transforms.arrays.elements import low_mask, padded
 from shannoncode.transforms.arrays.prediction import FILL
 
 

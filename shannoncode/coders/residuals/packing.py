@@ -10,8 +10,15 @@ from shannoncode.runtime.kernel import outlined
 from shannoncode.runtime.scalars import I32, I64, U8, U16, U32, shift_right, where
 from shannoncode.runtime.spans import Out, Span, copy, read, stack, view, write
 from shannoncode.runtime.vectors import (
+    I32x8,
+    I32x16,
+    I64x8,
+    I64x16,
     Lanes,
     Pattern,
+    U8x16,
+    U8x64,
+    U16x32,
     Vector,
     funnel_shift,
     has_wide_permutes,
@@ -23,9 +30,7 @@ from shannoncode.runtime.vectors import (
     splat,
     store,
 )
-from shannoncode.transforms.arrays.elements import I32x16, I64x16, U8x16, U8x64, low_mask
-
-I32x8, I64x8, U16x32 = Lanes(I32, 8), Lanes(I64, 8), Lanes(U16, 32)
+from shannoncode.transforms.arrays.elements import low_mask
 
 _BEYOND = 128  # the bytes past its end that reading a run can touch
 _WINDOW, _STARTS, _EACH = 8 * RUN + _BEYOND, RUN + 1, 0x1000100010001

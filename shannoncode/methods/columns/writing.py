@@ -11,8 +11,8 @@ from shannoncode.models.arrays.column import Column
 from shannoncode.runtime.kernel import kernel
 from shannoncode.runtime.scalars import I32, I64, U8, where
 from shannoncode.runtime.spans import Out, Span, fill, stack, view
-from shannoncode.runtime.vectors import Lanes, load, mask_bits, splat, store
-from shannoncode.transforms.arrays.elements import Elements, I32x16, I64x16, U8x16, copy_elements, low_mask, padded
+from shannoncode.runtime.vectors import I32x16, I64x16, Lanes, U8x16, load, mask_bits, splat, store
+from shannoncode.transforms.arrays.elements import Elements, copy_elements, low_mask, padded
 from shannoncode.transforms.arrays.prediction import clear_fill
 from shannoncode.transforms.arrays.representation import (
     DICTIONARY,

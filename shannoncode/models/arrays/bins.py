@@ -14,7 +14,11 @@ from shannoncode.runtime.scalars import F32, I16, I32, I64, U8, U32, bit_length,
 from shannoncode.runtime.spans import Out, Span, Table, fill, stack, view
 from shannoncode.runtime.structs import Struct, field
 from shannoncode.runtime.vectors import (
+    I32x16,
+    I64x16,
     Lanes,
+    U8x16,
+    U8x64,
     Vector,
     at_least,
     at_most,
@@ -26,7 +30,7 @@ from shannoncode.runtime.vectors import (
     store,
     total,
 )
-from shannoncode.transforms.arrays.elements import I32x16, I64x16, U8x16, U8x64, low_mask, padded
+from shannoncode.transforms.arrays.elements import low_mask, padded
 from shannoncode.transforms.arrays.prediction import FILL
 
 ONE_SIDED, ZIGZAG, TABLE = range(3)

@@ -11,8 +11,20 @@ from shannoncode.runtime.kernel import outlined
 from shannoncode.runtime.scalars import F32, I32, I64, U8, U32, bit_length
 from shannoncode.runtime.spans import Out, Span, copy, fill, stack, view
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import F32x16, Lanes, Pattern, at_least, load, shuffle, splat, store, total
-from shannoncode.transforms.arrays.elements import U8x16, U8x64, padded
+from shannoncode.runtime.vectors import (
+    F32x16,
+    Lanes,
+    Pattern,
+    U8x16,
+    U8x64,
+    at_least,
+    load,
+    shuffle,
+    splat,
+    store,
+    total,
+)
+from shannoncode.transforms.arrays.elements import padded
 
 F32x4 = Lanes(F32, 4)
 

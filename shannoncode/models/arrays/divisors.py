@@ -4,8 +4,8 @@ from shannoncode.models.arrays.sample import OWN, Sample, line_of
 from shannoncode.runtime.kernel import outlined
 from shannoncode.runtime.scalars import F64, I64, U32, trailing_zeros, where
 from shannoncode.runtime.spans import Span, fill, stack, view
-from shannoncode.runtime.vectors import convert, splat, store, total
-from shannoncode.transforms.arrays.elements import Elements, I64x16, mantissa_bits, padded
+from shannoncode.runtime.vectors import I64x16, convert, splat, store, total
+from shannoncode.transforms.arrays.elements import Elements, mantissa_bits, padded
 from shannoncode.transforms.arrays.representation import Representation, floats_at, nearest
 
 _VOTES, _TESTED = 12, 128

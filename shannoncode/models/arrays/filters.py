@@ -7,16 +7,26 @@ from shannoncode.runtime.kernel import kernel, outlined
 from shannoncode.runtime.scalars import F32, F64, I32, I64, U8, bit_length, where
 from shannoncode.runtime.spans import Out, Span, copy, fill, stack, view
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import Lanes, load, mask_bits, splat, store, total
-from shannoncode.transforms.arrays.elements import I32x16, I64x16, U8x16, padded
+from shannoncode.runtime.vectors import (
+    F32x16,
+    F64x16,
+    I32x16,
+    I32x32,
+    I64x16,
+    U8x16,
+    load,
+    mask_bits,
+    splat,
+    store,
+    total,
+)
+from shannoncode.transforms.arrays.elements import padded
 from shannoncode.transforms.arrays.prediction import (
     CHUNK,
     MOST_TAPS,
     NEAREST_TAP,
     WEIGHT_BITS,
-    F32x16,
     Filter,
-    I32x32,
     accumulate,
     clear_fill,
     difference,
@@ -25,8 +35,6 @@ from shannoncode.transforms.arrays.prediction import (
     run_lpc,
 )
 from shannoncode.transforms.arrays.representation import MAGNITUDE
-
-F64x16 = Lanes(F64, 16)
 
 _TARGET = 15  # the line of the design matrix after those of the taps on trial
 _FEWEST = 512  # elements worth a filter

@@ -6,10 +6,8 @@ from shannoncode.runtime.kernel import outlined
 from shannoncode.runtime.scalars import I8, I16, I32, I64, U8, U16, shift_right, swap_bytes
 from shannoncode.runtime.spans import Out, Span, copy, read, view, write
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import Lanes, load, store
+from shannoncode.runtime.vectors import I32x16, I64x16, Lanes, load, store
 from shannoncode.sources.layouts import BFLOAT, UNSIGNED
-
-I32x16, I64x16, U8x16, U8x64 = Lanes(I32, 16), Lanes(I64, 16), Lanes(U8, 16), Lanes(U8, 64)
 
 
 class Elements(Struct):

@@ -15,8 +15,13 @@ from shannoncode.runtime.scalars import F32, I32, I64, U8, unrolled, where
 from shannoncode.runtime.spans import Out, Span, stack
 from shannoncode.runtime.structs import Struct, field
 from shannoncode.runtime.vectors import (
+    F32x16,
+    F32x32,
+    I32x16,
+    I32x32,
     Lanes,
     Pattern,
+    U8x16,
     Vector,
     at_least,
     at_most,
@@ -27,9 +32,6 @@ from shannoncode.runtime.vectors import (
     splat,
     store,
 )
-from shannoncode.transforms.arrays.elements import I32x16, U8x16
-
-F32x16, F32x32, I32x32 = Lanes(F32, 16), Lanes(F32, 32), Lanes(I32, 32)
 
 MOST_ORDER, MOST_TAPS, WEIGHT_BITS, NEAREST_TAP = 7, 12, 12, 16
 SEGMENTS, SEGMENT = 32, 256

@@ -6,12 +6,24 @@ The idea, and the word latent, are pcodec's (Loncaric, 2025).
 
 from typing import Any
 
+from shannoncode.measures.exponential import ROUNDER, ROUNDER_BITS, nearest_integer
 from shannoncode.runtime.kernel import outlined
 from shannoncode.runtime.scalars import F32, F64, I32, I64, U8, where
 from shannoncode.runtime.spans import Out, Span, copy
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import Lanes, Vector, at_least, at_most, convert, load, reinterpret, store
-from shannoncode.transforms.arrays.elements import Elements, I32x16, I64x16, low_mask, mantissa_bits
+from shannoncode.runtime.vectors import (
+    I32x16,
+    I64x16,
+    Lanes,
+    Vector,
+    at_least,
+    at_most,
+    convert,
+    load,
+    reinterpret,
+    store,
+)
+from shannoncode.transforms.arrays.elements import Elements, low_mask, mantissa_bits
 
 # How a word maps to an integer.
 INTEGER = 0  # as it is
@@ -23,7 +35,6 @@ DICTIONARY = 5  # the word's rank among the distinct words
 STORED = 6  # there are no latents, only the elements
 
 FIXED_BITS = 24  # so that a float32 holds any fixed-point latent exactly
-_ROUNDER, _ROUNDER_BITS = 1.5 * 2.0**52, 0x4338 << 48  # adding it leaves a double's nearest integer in its low bits
 
 
 class Representation(Struct):
@@ -36,9 +47,9 @@ class Representation(Struct):
     divisor: float = field(F64)
 
 
-def nearest(numbers: Vector, limit: float) -> Vector:
+def nearest(numbers: Vector, limit: float) -> Any:
     """Doubles to I64 lanes. NaN, and what is not within the limit, gives 0."""
-    return reinterpret(where(abs(numbers) < limit, numbers, 0.0) + _ROUNDER, I64) - _ROUNDER_BITS
+    return nearest_integer(where(abs(numbers) < limit, numbers, 0.0))
 
 
 def floats_at(elements: Elements, words: Span[Any], at: int) -> Vector:
@@ -147,7 +158,7 @@ def from_latents(
             store(values, at, (rotated >> 1 & mask | -(rotated & 1) & ~mask) << shift)
     elif mapping == SCALED:
         for at in range(0, len(values), 16):
-            number = (reinterpret(load(I64x16, values, at) + _ROUNDER_BITS, F64) - _ROUNDER) * multiplier / divisor
+            number = (reinterpret(load(I64x16, values, at) + ROUNDER_BITS, F64) - ROUNDER) * multiplier / divisor
             if elements.size < 8:
                 store(values, at, reinterpret(convert(number, F32), I32))
             else:  # a double with unused bits was once a float32
