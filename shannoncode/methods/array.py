@@ -24,7 +24,7 @@ from shannoncode.transforms.arrays.prediction import CHUNK
 
 _FEWEST_BYTES = 48  # worth more than storing
 _ROOM = max(Sample.nbytes, Regression.nbytes)
-_TALLY, _ENCODER, _READER, _COLUMN = encoding.Tally.nbytes, encoding.Encoder.nbytes, Reader.nbytes, Column.nbytes
+_COSTS, _ENCODER, _READER, _COLUMN = encoding.Costs.nbytes, encoding.Encoder.nbytes, Reader.nbytes, Column.nbytes
 
 
 def _encoder_needs(count: int, size: int) -> tuple[int, ...]:
@@ -45,10 +45,10 @@ class _Writer:
 
     def write(self, block: memoryview, piece: Piece, at: int, predicted: bool) -> int:
         """Code a column at out[at], or store it if that is no longer. Give its end, or -1 if it does not fit."""
-        source, tally, size = block[piece.start :], bytes(self.encoder[:_TALLY]), piece.length * piece.number.size
+        source, costs, size = block[piece.start :], bytes(self.encoder[:_COSTS]), piece.length * piece.number.size
         if size >= _FEWEST_BYTES and 0 <= (end := self._code(source, piece, at, predicted, False)) < at + size:
             return end
-        self.encoder[:_TALLY], self.kept_length = tally, 0
+        self.encoder[:_COSTS], self.kept_length = costs, 0
         start_column(self.column, piece.length, piece.stride, *piece.number, False)
         return store_column(self.column, source, self.encoder, self.out, at)
 
@@ -73,7 +73,7 @@ class _Writer:
         """Rank the words and write their entries. Give the end of those if they pay, or else -1."""
         _, length, _, number, row, plane, _ = piece
         with Workspace() as work:
-            dictionary, tally = work.take(Dictionary.nbytes), bytes(self.encoder[:_TALLY])
+            dictionary, costs = work.take(Dictionary.nbytes), bytes(self.encoder[:_COSTS])
             is_fill = self.is_fill[: length * Column(self.column).has_fill]
             entries = rank_words(
                 self.words, length, number.size, number.kind >= FLOAT, plain_bits, is_fill, self.latents, dictionary
@@ -90,21 +90,21 @@ class _Writer:
                 )
                 if 0 <= end < at + saved:
                     return end
-            self.encoder[:_TALLY] = tally
+            self.encoder[:_COSTS] = costs
             return -1
 
 
 def _encode(block: memoryview, out: memoryview, request: Request, predicted: bool) -> Account | None:
     (pieces, longest, widest), encoder, at = plan(block, request.layout), request.work.take(_ENCODER), 0
-    encoder[:_TALLY] = request.itemised.to_bytes(_TALLY, "little")
+    encoder[:_COSTS] = request.itemised.to_bytes(_COSTS, "little")
     writer = _Writer(longest, widest, out, encoder, request.work)
     for piece in pieces:
         if (at := writer.write(block, piece, at, predicted)) < 0:
             return None
     if not request.itemised:
         return Account(at)
-    tally = encoding.Encoder(encoder).tally
-    return Account(at, tally.model_bytes, tally.framing_bytes, tally.ideal_bits, tally.table_bits)
+    costs = encoding.Encoder(encoder).costs
+    return Account(at, costs.model_bytes, costs.framing_bytes, costs.ideal_bits, costs.table_bits)
 
 
 def encode(block: memoryview, out: memoryview, request: Request) -> Account | None:

@@ -33,7 +33,7 @@ def shannon_code(distribution: Any) -> PrefixCode:
 
 
 def midpoint_codeword(before: int, weight: int, total: int) -> str:
-    """⌈log₂ 1/p⌉ + 1 bits of the middle of a share: whatever follows them, the number stays within the share."""
+    """⌈log₂ 1/p⌉ + 1 bits of the middle of a CDF interval: whatever follows them, the number stays within it."""
     return binary_places(2 * before + weight, 2 * total, shannon_length(weight, total) + 1)
 
 

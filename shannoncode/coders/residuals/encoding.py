@@ -46,7 +46,7 @@ from shannoncode.transforms.arrays.elements import low_mask, padded
 from shannoncode.transforms.arrays.prediction import FILL
 
 
-class Tally(Struct):
+class Costs(Struct):
     """For the ledger. It adds up over a block, and the bits are counted only if itemised is set."""
 
     itemised: int = field(I64)
@@ -57,7 +57,7 @@ class Tally(Struct):
 
 
 class Encoder(Struct):
-    tally: Tally = field(Tally)
+    costs: Costs = field(Costs)
     bins: Bins = field(Bins)
     classes: Classes = field(Classes)
     stream: Stream = field(Stream)
@@ -122,24 +122,24 @@ def _put_table(out: Out[U8], writer: Writer, bins: Bins, table: BinTable) -> Wri
     return writer
 
 
-def _tally(tally: Tally, counts: Span[U32], weights: Span[U32]) -> None:
+def _add_symbol_bits(costs: Costs, counts: Span[U32], weights: Span[U32]) -> None:
     intervals, whole = stack(U32, 256), sum_of(counts)
     normalise(weights, intervals, PRECISION, HALF)
     for symbol in range(256):
         if counts[symbol]:
-            tally.ideal_bits += counts[symbol] * math.log2(whole / counts[symbol])
-            tally.table_bits += counts[symbol] * (PRECISION - math.log2(float(intervals[symbol] >> HALF)))
+            costs.ideal_bits += counts[symbol] * math.log2(whole / counts[symbol])
+            costs.table_bits += counts[symbol] * (PRECISION - math.log2(float(intervals[symbol] >> HALF)))
 
 
-def tally_raw(tally: Tally, bits: int) -> None:
-    tally.ideal_bits += bits
-    tally.table_bits += bits
+def add_raw_bits(costs: Costs, bits: int) -> None:
+    costs.ideal_bits += bits
+    costs.table_bits += bits
 
 
 @outlined
 def _put_model(encoder: Encoder, out: Out[U8], at: int) -> int:
     """Store the bins and the tables, whose counts become their weights. Give the end, where the raw bits start."""
-    bins, classes, counts, tally = encoder.bins, encoder.classes, stack(U32, 256), encoder.tally
+    bins, classes, counts, costs = encoder.bins, encoder.classes, stack(U32, 256), encoder.costs
     writer = put_fields(out, (0, 8 * at), view(bins, I64))
     writer = put_fields(out, writer, view(classes, I64))
     if bins.kind == TABLE:
@@ -153,14 +153,14 @@ def _put_model(encoder: Encoder, out: Out[U8], at: int) -> int:
         for symbol in range(bins.last + 1 if number < classes.count else 0):
             width = bins.last_width if symbol == bins.last else width_of(bins.mantissa, bins.shift, symbol)
             raw += counts[symbol] * (encoder.table.widths[symbol] if bins.kind == TABLE else width)
-        if tally.itemised:
-            _tally(tally, counts, weights)
+        if costs.itemised:
+            _add_symbol_bits(costs, counts, weights)
     length = stack(I64, 1)
     length[0] = whole_bytes(raw)
     writer = put_fields(out, writer, length)
-    tally_raw(tally, raw)
-    tally.model_bytes += whole_bytes(writer[1]) - at
-    tally.framing_bytes += STREAM_HEADER
+    add_raw_bits(costs, raw)
+    costs.model_bytes += whole_bytes(writer[1]) - at
+    costs.framing_bytes += STREAM_HEADER
     start_stream(encoder.stream, whole_bytes(writer[1]) + length[0], coded, 2 * (bits + raw))
     return whole_bytes(writer[1])
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from shannoncode.coders.bits import SLACK, whole_bytes
-from shannoncode.coders.residuals.encoding import Encoder, encode_residuals, tally_raw
+from shannoncode.coders.residuals.encoding import Encoder, add_raw_bits, encode_residuals
 from shannoncode.coders.residuals.packing import pack
 from shannoncode.methods.columns.header import put_header
 from shannoncode.models.arrays.bins import RUN
@@ -119,7 +119,7 @@ def _put_side(
                 store(some, place, load(lanes, some, place) & low_mask(shift))
             fill(raw[count - start :], 0)
             position = pack(lanes, widths[start:], raw, out, position)
-        tally_raw(encoder.tally, position - 8 * (at - column.raw_bytes))
+        add_raw_bits(encoder.costs, position - 8 * (at - column.raw_bytes))
     if column.corrected:
         return encode_residuals(lanes, element, encoder, missed, count, is_fill[:0], False, scratch, out, at)
     return at
@@ -152,7 +152,7 @@ def write_column(
     count = column.elements.count
     length, start = padded(count), put_header(column, out, at)
     is_fill = is_fill[: length * column.has_fill]
-    encoder.tally.framing_bytes += start - at
+    encoder.costs.framing_bytes += start - at
     smooth = column.rows.count + column.lpc.count > 1 or column.representation.mapping == MAGNITUDE
     if column.wide:
         at = encode_residuals(
@@ -173,6 +173,6 @@ def write_column(
 def store_column(column: Column, source: Span[U8], encoder: Encoder, out: Out[U8], at: int) -> int:
     """Likewise, with the elements as they are."""
     end, size = _put_stored(column, source, out, at), column.elements.count * column.elements.size
-    encoder.tally.framing_bytes += end - at - size
-    tally_raw(encoder.tally, 8 * size)
+    encoder.costs.framing_bytes += end - at - size
+    add_raw_bits(encoder.costs, 8 * size)
     return end

@@ -213,13 +213,13 @@ def _leaf_width(sample: Span[I64], start: int, end: int) -> int:
     return bit_length(sample[start] - sample[0] ^ sample[end - 1] - sample[0])
 
 
-def _prune(sample: Span[I64], count: int, toll: float, starts: Out[I32]) -> tuple[int, float]:
+def _prune(sample: Span[I64], count: int, penalty: float, starts: Out[I32]) -> tuple[int, float]:
     """The leaves of the sample's binary trie that describe it in the fewest bits, and those bits.
 
     A leaf pays for its place as far as the sample, or a stored table, must tell where it is.
     """
     size, whole = len(sample), _leaf_width(sample, 0, len(sample))
-    log_size, share = _LOGS[size] / 256, size / count
+    log_size, sampled = _LOGS[size] / 256, size / count
     levels, firsts, costs = stack(I64, 66), stack(I64, 66), stack(F32, 66)
     depth = leaves = end = 0
     while end < size:
@@ -230,8 +230,8 @@ def _prune(sample: Span[I64], count: int, toll: float, starts: Out[I32]) -> tupl
         starts[leaves], leaves, split, width = start, leaves + 1, 1e9, 0
         while True:
             held = end - starts[first]
-            place = (24 + whole - width) * max(share, _INVERSE_SQUARES[held])
-            cost = held * (log_size - _LOGS[held] / 256 + width) + toll + place
+            place = (24 + whole - width) * max(sampled, _INVERSE_SQUARES[held])
+            cost = held * (log_size - _LOGS[held] / 256 + width) + penalty + place
             if cost <= split:
                 leaves = first + 1
             cost = min(cost, split)
@@ -249,11 +249,11 @@ def fit_table(bins: Bins, table: BinTable, sample: Span[I64], count: int) -> flo
 
     The table's lower bounds are only where to cut, until the residuals themselves have been put in the bins.
     """
-    starts, toll = stack(I32, _MOST_STARTS), 3.0
-    leaves, bits = _prune(sample, count, toll, starts)
+    starts, penalty = stack(I32, _MOST_STARTS), 3.0
+    leaves, bits = _prune(sample, count, penalty, starts)
     while leaves > _MOST_LEAVES:
-        toll *= 2
-        leaves, bits = _prune(sample, count, toll, starts)
+        penalty *= 2
+        leaves, bits = _prune(sample, count, penalty, starts)
     starts[leaves], last, origin = len(sample), 0, sample[len(sample) >> 1]
     table.lowers[0] = -1 << 63
     for leaf in range(leaves):
@@ -264,4 +264,4 @@ def fit_table(bins: Bins, table: BinTable, sample: Span[I64], count: int) -> flo
                 last += 1
                 table.lowers[last] = cut
     bins.kind, bins.origin, bins.mantissa, bins.shift, bins.last, bins.last_width = TABLE, origin, 0, 0, last, 0
-    return (bits - (toll - 3) * leaves) / len(sample)
+    return (bits - (penalty - 3) * leaves) / len(sample)

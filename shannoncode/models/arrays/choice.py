@@ -4,7 +4,7 @@ from typing import Any
 
 from shannoncode.models.arrays.bins import fit_table, ninther, quick_bits
 from shannoncode.models.arrays.column import Column
-from shannoncode.models.arrays.divisors import binary_scale, common_multiple, find_step, share_on_scale, zero_bits
+from shannoncode.models.arrays.divisors import binary_scale, common_multiple, find_step, fraction_on_scale, zero_bits
 from shannoncode.models.arrays.sample import (
     OWN,
     PLANE,
@@ -46,7 +46,7 @@ def _subtract(minuends: Span[I64], subtrahends: Span[I64], differences: Out[I64]
         differences[at] = minuends[at] - subtrahends[at]
 
 
-def _census(values: Span[I64]) -> tuple[int, int, int, int]:
+def _count_distinct(values: Span[I64]) -> tuple[int, int, int, int]:
     """Of sorted values: how many are distinct, occur once, occur twice, and are 1 above the one before."""
     distinct = once = twice = adjacent = run = 0
     for at in range(len(values)):
@@ -107,7 +107,7 @@ def _try(column: Column, search: Search, sample: Sample, base: int, multiple: in
     trial.base, trial.multiple = base, multiple
     divide_out(I64x16, trial, latents)
     raw, corrections = _side_bits(column, trial, sample)
-    distinct, once, _, adjacent = _census(latents[:size])
+    distinct, once, _, adjacent = _count_distinct(latents[:size])
     search.dense |= trial.mapping != FIXED_POINT and corrections < 0.1 and 4 * adjacent >= 3 * (distinct - once - 1)
     narrow = elements.size < 8 or shift_right(latents[size - 1] - latents[0], 31) == 0
     bits, order = _order_bits(search, sample, elements.count, narrow)
@@ -141,9 +141,9 @@ def _try_scales(column: Column, search: Search, sample: Sample) -> None:
     shift, best = _FLOAT32_SHIFT if elements.size == 8 and trial.shift >= _FLOAT32_SHIFT else 0, 0.4
     for digits in range(10 if elements.size == 4 or shift else 17):
         trial.shift = shift if digits else 0
-        share = share_on_scale(elements, sample, trial.shift, trial.divisor)
-        if share > best + 0.02:
-            best = share
+        fraction = fraction_on_scale(elements, sample, trial.shift, trial.divisor)
+        if fraction > best + 0.02:
+            best = fraction
             _try_integers(column, search, sample)
         if best > 0.98:
             break
@@ -156,7 +156,7 @@ def _try_scales(column: Column, search: Search, sample: Sample) -> None:
         _try_integers(column, search, sample)
     if not find_step(elements, sample, trial):
         return
-    if share_on_scale(elements, sample, trial.shift, trial.divisor / trial.multiplier) > 0.8:
+    if fraction_on_scale(elements, sample, trial.shift, trial.divisor / trial.multiplier) > 0.8:
         _try_integers(column, search, sample)
 
 
@@ -233,7 +233,7 @@ def choose(
         search = _choose(column, sample, view(words, I64), is_fill, row, plane, predicted)
     else:
         search = _choose(column, sample, view(words, I32), is_fill, row, plane, predicted)
-    distinct, once, twice, _ = _census(sample.words[: sample.size])
+    distinct, once, twice, _ = _count_distinct(sample.words[: sample.size])
     unseen = once * (once - 1) // (2 * twice + 2)  # Chao's estimate
     few = distinct > once and distinct + unseen < most_entries(column.elements.count, search.bits)
     return search.bits if few and not search.dense else 0.0

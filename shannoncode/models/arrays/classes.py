@@ -32,7 +32,7 @@ MOST_CLASSES, LEAST_GROUP_BITS, MOST_GROUP_BITS = 64, 4, 8
 _ALL_FILL, _ALL_ZERO, _FIRST_SIZED = range(3)
 _SLOT_BITS = 11  # the precision of the coder's tables
 _CLASS_BITS = 2.0  # about what a group's class costs
-_TOLL = 400  # in bits, for the time that a decoder spends on a table
+_TABLE_PENALTY = 400  # in bits, for the time that a decoder spends on a table
 _EVENS, _ODDS = Pattern(range(0, 32, 2)), Pattern(range(1, 32, 2))
 
 
@@ -152,7 +152,9 @@ def _merge(
     bits, plain, steps, before = 0, counts.classes, stack(U32, 256), 0
     for number in range(count):
         row = row_of(counts.symbols, number)
-        bits += estimated_bits(row, row) + BITS_PER_COUNT * distinct(row) + _TOLL + rounding_bits(row, _SLOT_BITS)
+        bits += (
+            estimated_bits(row, row) + BITS_PER_COUNT * distinct(row) + _TABLE_PENALTY + rounding_bits(row, _SLOT_BITS)
+        )
     classes.count, classes.differenced = count, 0
     fill(plain, 0)
     if count == 1:
@@ -166,7 +168,7 @@ def _merge(
     if estimated_bits(steps, steps) < estimated_bits(plain, plain):
         classes.differenced = 1
         copy(plain, steps)
-    return bits + estimated_bits(plain, plain) + _TOLL
+    return bits + estimated_bits(plain, plain) + _TABLE_PENALTY
 
 
 @outlined

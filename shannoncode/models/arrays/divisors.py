@@ -54,8 +54,8 @@ def _distance(integers: Span[I64], first: int, apart: int) -> int:
 
 
 @outlined
-def share_on_scale(elements: Elements, sample: Sample, shift: int, scale: float) -> float:
-    """The share of the floats, zeros apart, that are whole numbers on this scale, to within their precision."""
+def fraction_on_scale(elements: Elements, sample: Sample, shift: int, scale: float) -> float:
+    """The fraction of the floats, zeros apart, that are whole numbers on this scale, to within their precision."""
     precision = (1.0 if elements.size == 4 or shift else 4.0) / (1 << mantissa_bits(elements) - shift)
     words, whole, counted = line_of(sample, sample.words, OWN), splat(I64x16, 0), splat(I64x16, 0)
     for at in range(0, len(words), 16 * max(len(words) // _TESTED, 1)):

@@ -40,7 +40,7 @@ _TARGET = 15  # the line of the design matrix after those of the taps on trial
 _FEWEST = 512  # elements worth a filter
 _GREATEST_WEIGHT = 64.0
 # What a stage must save, in bits for each element, to be worth the time that decoding spends on it.
-_ROWS_TOLL, _LPC_TOLL, _CHANNEL_TOLL = 0.03, 0.12, 0.04
+_ROWS_PENALTY, _LPC_PENALTY, _CHANNEL_PENALTY = 0.03, 0.12, 0.04
 
 
 class Regression(Struct):
@@ -137,9 +137,9 @@ def _try_whole_weights(fit: Regression, taps: int, size: int, count: int, bits: 
 
 @outlined
 def _fit(
-    filter_: Filter, fit: Regression, taps: int, source: Span[I32], values: Span[I32], is_fill: Span[U8], toll: float
+    filter_: Filter, fit: Regression, taps: int, source: Span[I32], values: Span[I32], is_fill: Span[U8], penalty: float
 ) -> float:
-    """Fit the first `taps` lags. Give the bits for each residual. The filter is left empty unless it saves the toll."""
+    """Fit the first `taps` lags. Give the bits for each residual. The filter is left empty unless it saves the penalty."""
     size, first = min(2 * sample_size(len(values)), LARGEST_SAMPLE), padded(fit.lags[0])
     runs, size = min(size, len(values) - first) >> 4, min(size, len(values) - first) & -16
     for run in range(runs):
@@ -155,14 +155,14 @@ def _fit(
         if not _select(fit, taps, size):
             return plain
         bits = _filtered_bits(fit, taps, size, len(values))
-        if turn == 0 and bits > plain - toll / 2:
+        if turn == 0 and bits > plain - penalty / 2:
             return plain
     bits = _try_whole_weights(fit, taps, size, len(values), bits)
     for tap in range(taps):
         if fit.weights[tap]:
             chosen = filter_.taps[filter_.count]
             chosen.lag, chosen.weight, filter_.count = fit.lags[tap], int(fit.weights[tap]), filter_.count + 1
-    bits += toll * min(plain / 4, 1) + filter_.count * (40 / len(values) + 1 / size)
+    bits += penalty * min(plain / 4, 1) + filter_.count * (40 / len(values) + 1 / size)
     filter_.count *= bits < plain
     return min(bits, plain)
 
@@ -212,7 +212,7 @@ def _predict_by_rows(
         if order:
             difference(I32x16, values, is_fill)
         if order >= lowest and taps:
-            bits = _fit(trial, fit, taps, values, values[:count], is_fill, _ROWS_TOLL)
+            bits = _fit(trial, fit, taps, values, values[:count], is_fill, _ROWS_PENALTY)
             if bits < least - 0.01:
                 least, column.order = bits, order
                 copy(view(column.rows, I64), view(trial, I64))
@@ -230,7 +230,7 @@ def _predict_by_neighbours(column: Column, fit: Regression, latents: Out[I32]) -
         fit.lags[tap] = _TARGET - tap
     nearest = _TARGET if count >= 1 << 16 else 8
     copy(fit.lags, fit.lags[_TARGET - nearest :])
-    _fit(column.lpc, fit, nearest, latents, latents[:count], view(latents, U8)[:0], _LPC_TOLL)
+    _fit(column.lpc, fit, nearest, latents, latents[:count], view(latents, U8)[:0], _LPC_PENALTY)
     for start in range(0, count if column.lpc.count else 0, CHUNK):
         run_lpc(column.lpc, latents[start:], fit.spare, -1)
 
@@ -267,7 +267,7 @@ def predict(
         _predict_by_neighbours(column, fit, view(latents, I32))
     fit.lags[0], column.kept = 0, keep
     if has_kept:
-        _fit(column.channel, fit, 1, kept, values[:count], is_fill, _CHANNEL_TOLL)
+        _fit(column.channel, fit, 1, kept, values[:count], is_fill, _CHANNEL_PENALTY)
     for start in range(0, len(values) if keep or column.channel.count else 0, CHUNK):
         copy(fit.spare, values[start:])
         run_filter(column.channel, 1, kept[start:], values[start : start + CHUNK], is_fill, 0, -1)
