@@ -6,7 +6,6 @@ bwt_text.py. docs/format/bwt.md specifies the bytes.
 
 from array import array
 
-from shannoncode.counting.systematic_sample import excerpt
 from shannoncode.errors import CorruptDataError
 from shannoncode.methods import bwt_text
 from shannoncode.methods.bwt_text import BCJ, NO_FILTER, Fields, fields
@@ -100,13 +99,20 @@ def memory(size: int) -> int:
     return size + bwt_text.memory(size)
 
 
+def _excerpt(block: memoryview, piece: int) -> memoryview:
+    """A piece from the middle of each quarter."""
+    quarter = len(block) // 4
+    starts = range((quarter - piece) // 2, 4 * quarter, quarter)
+    return memoryview(b"".join(block[start : start + piece] for start in starts)) if piece < quarter else block
+
+
 def _keeps_lengths_apart(block: memoryview, runs: int) -> bool:
-    sample = excerpt(block, 4, len(block) * max(_TRIAL_RUNS, runs >> 3) // runs // 4)
-    if 3 * run_length.count_runs(sample, len(sample)) > len(sample):
+    excerpt = _excerpt(block, len(block) * max(_TRIAL_RUNS, runs >> 3) // runs // 4)
+    if 3 * run_length.count_runs(excerpt, len(excerpt)) > len(excerpt):
         return False
     with Workspace() as work:
-        out = work.take(len(sample) + ROOM_BEYOND)
-        within, apart = (_encode_runs(sample, out, choice, Request(work)) for choice in (False, True))
+        out = work.take(len(excerpt) + ROOM_BEYOND)
+        within, apart = (_encode_runs(excerpt, out, choice, Request(work)) for choice in (False, True))
     return bool(within and apart and apart.size < 0.995 * within.size)  # an excerpt hides some context
 
 
@@ -121,8 +127,8 @@ def _choose_filter(block: memoryview, out: memoryview) -> int:
         return BCJ
     if not (stride := delta.likely_stride(block)):
         return NO_FILTER
-    sample = excerpt(block, 4, min(max(len(block) >> 8, 512), 8192))
+    excerpt = _excerpt(block, min(max(len(block) >> 8, 512), 8192))
     with Workspace() as work:
-        plain, filtered = (bwt_text.encode(sample, out, choice, Request(work)) for choice in (NO_FILTER, stride))
-    limit = 0.9 * min(plain.size if plain else len(sample), len(sample))
+        plain, filtered = (bwt_text.encode(excerpt, out, choice, Request(work)) for choice in (NO_FILTER, stride))
+    limit = 0.9 * min(plain.size if plain else len(excerpt), len(excerpt))
     return stride if filtered and filtered.size < limit else NO_FILTER

@@ -9,10 +9,11 @@ from shannoncode.models.arrays.column import Column
 from shannoncode.runtime.kernel import kernel
 from shannoncode.runtime.scalars import I32, I64, U8
 from shannoncode.runtime.spans import Out, Span, stack
+from shannoncode.runtime.vectors import I32x16, I64x16
 from shannoncode.sources.layouts import FLOAT, SIGNED
 from shannoncode.transforms.arrays import representation as maps
 from shannoncode.transforms.arrays.dictionary import Dictionary, rank_words
-from shannoncode.transforms.arrays.elements import I32x16, I64x16, gather, scatter
+from shannoncode.transforms.arrays.elements import gather, scatter
 from shannoncode.transforms.arrays.prediction import CHUNK, Filter, accumulate, difference, run_filter, run_lpc
 from shannoncode.transforms.arrays.representation import divide_out, from_latents, to_integers
 from tests.samples import needs_compiler

@@ -31,14 +31,15 @@ def test_any_text_comes_back_under_any_extents():
 
 def test_like_chunks_are_gathered_and_tables_are_found():
     text = prose(3 * CHUNK) + noise(2 * CHUNK) + symbol_table(260 * CHUNK) + prose(CHUNK + 5, 1)
-    assert splitting.likely_extents(text) == [(0, 3), (1, 2), (RECORDS + 24, 256), (RECORDS + 24, 4), (0, 2)]
+    assert splitting.likely_extents(text, False) == [(0, 3), (1, 2), (RECORDS + 24, 256), (RECORDS + 24, 4), (0, 2)]
 
 
 def test_a_text_of_one_kind_is_left_whole():
-    assert splitting.likely_extents(prose(100_000)) == []
+    assert splitting.likely_extents(prose(100_000), False) == []
 
 
-def test_kinds_that_alternate_often_are_interleaved_unless_many_are_tables():
-    assert splitting.is_interleaved([Extent(0, 3), Extent(1, 2)] * 50)
-    assert not splitting.is_interleaved([Extent(0, 150), Extent(1, 100)])
-    assert not splitting.is_interleaved([Extent(0, 3), Extent(RECORDS + 24, 2)] * 50)
+def test_kinds_that_alternate_often_stay_together_unless_they_are_code_or_tables():
+    text = b"".join(prose(3 * CHUNK, seed) + noise(2 * CHUNK) for seed in range(50))
+    assert splitting.likely_extents(text, False) == []
+    assert splitting.likely_extents(text, True) == [(0, 3), (1, 2)] * 50
+    assert len(splitting.likely_extents((prose(3 * CHUNK) + symbol_table(2 * CHUNK)) * 50, False)) == 100

@@ -245,18 +245,11 @@ def _decode_rest(
 
 
 def decode_rows(
-    coder: Interleaved,
-    mode: int,
-    mps: MostProbable,
-    packed: Span[U8],
-    first: int,
-    at: int,
-    out: Out[U8],
-    keys: Out[U32],
+    coder: Interleaved, mode: int, mps: MostProbable, words: Span[U8], first: int, at: int, out: Out[U8], keys: Out[U32]
 ) -> int:
-    """The inverse of encode_rows, off the words in packed[first:at]. Give the end of those that are left.
+    """The inverse of encode_rows, off words[first:at]. Give the end of those that are left.
 
     keys has an entry for each lane, and must not be on the stack: from there the compiler would move them into vectors.
     """
-    at, row = _decode_vectors(coder, mode, mps, packed, at, out, 2 * len(coder.states) * (mode > 0), keys)
-    return _decode_rest(coder, mode, mps, packed, first, at, out, row)
+    at, row = _decode_vectors(coder, mode, mps, words, at, out, 2 * len(coder.states) * (mode > 0), keys)
+    return _decode_rest(coder, mode, mps, words, first, at, out, row)

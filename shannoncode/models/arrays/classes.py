@@ -152,9 +152,8 @@ def _merge(
     bits, plain, steps, before = 0, counts.classes, stack(U32, 256), 0
     for number in range(count):
         row = row_of(counts.symbols, number)
-        bits += (
-            estimated_bits(row, row) + BITS_PER_COUNT * distinct(row) + _TABLE_PENALTY + rounding_bits(row, _SLOT_BITS)
-        )
+        bits += estimated_bits(row, row) + rounding_bits(row, _SLOT_BITS)
+        bits += BITS_PER_COUNT * distinct(row) + _TABLE_PENALTY
     classes.count, classes.differenced = count, 0
     fill(plain, 0)
     if count == 1:

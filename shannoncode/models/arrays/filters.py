@@ -139,7 +139,7 @@ def _try_whole_weights(fit: Regression, taps: int, size: int, count: int, bits: 
 def _fit(
     filter_: Filter, fit: Regression, taps: int, source: Span[I32], values: Span[I32], is_fill: Span[U8], penalty: float
 ) -> float:
-    """Fit the first `taps` lags. Give the bits for each residual. The filter is left empty unless it saves the penalty."""
+    """Fit the first `taps` lags. Give the bits for each residual. Unless it saves the penalty, the filter is empty."""
     size, first = min(2 * sample_size(len(values)), LARGEST_SAMPLE), padded(fit.lags[0])
     runs, size = min(size, len(values) - first) >> 4, min(size, len(values) - first) & -16
     for run in range(runs):
