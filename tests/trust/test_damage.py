@@ -56,5 +56,5 @@ def test_a_share_of_the_fuzzing():
 
 @needs_compiler
 def test_a_stray_access_would_be_noticed():
-    script = "from shannoncode.models.trained.backoff import code_lengths as f; f(b'a', *[bytearray()] * 3, 0)"
-    assert "IndexError: code_lengths left its bounds" in python("-c", script, SHANNONCODE_BOUNDSCHECK="1").stderr
+    script = "from shannoncode.transforms.transpose import forward; forward(bytes(8), 2, bytearray(7))"
+    assert "IndexError: forward left its bounds" in python("-c", script, SHANNONCODE_BOUNDSCHECK="1").stderr
