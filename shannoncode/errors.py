@@ -47,7 +47,7 @@ def whole_number(value: object, name: str, least: int, most: int | None = None) 
     """The argument as an int within its range."""
     number: int | None = value.__index__() if hasattr(value, "__index__") else None
     if number is None or number < least or (most is not None and number > most):
-        bounds = f"{least} or more" if most is None else f"from {least} to {most}"
+        bounds = f"{least} or more" if most is None else f"from {least:,} to {most:,}"
         raise ArgumentError(f"{name} must be a whole number, {bounds}, not {value!r}.")
     return number
 

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import math
-import os
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from shannoncode.errors import ArgumentError, reworded
 from shannoncode.measures.discrete import js_divergence, kl_divergence
 from shannoncode.records import Record
 from shannoncode.sources.pairs import Pair
-from shannoncode.sources.streams import Source, is_path, name_of, rereadable
+from shannoncode.sources.streams import Source, is_folder, is_path, name_of, rereadable
 from shannoncode.sources.symbols import Reading
 
 MOST_DIFFERENCES = 10
@@ -109,7 +108,7 @@ def _is_distribution(source: Source) -> bool:
 def _check(a: Source, b: Source) -> None:
     for source in (a, b):
         refuse_text(source, 'sc.compare(a.encode(), b.encode(), symbols="char")')
-        if is_path(source) and source != "-" and os.path.isdir(source):
+        if is_folder(source):
             raise ArgumentError(f"{name_of(source)} is a folder. Name two files.")
     if (is_path(a) and is_path(b) and a == b == "-") or (a is b and hasattr(a, "__next__")):
         raise ArgumentError("A and B are one stream, which can be read only once. Give two sources.")

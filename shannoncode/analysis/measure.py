@@ -26,7 +26,7 @@ from shannoncode.counting.systematic_sample import SystematicSample
 from shannoncode.errors import ArgumentError, NoSuchFileError, ShannonError, whole_number
 from shannoncode.models.protocol import HIGHEST_ORDER
 from shannoncode.records import Record
-from shannoncode.sources.streams import Source, files_in, is_path, name_of
+from shannoncode.sources.streams import Source, files_in, is_folder, name_of
 from shannoncode.sources.symbols import Reading, Symbols, is_npy
 
 AS_IT_COMES = Reading()
@@ -234,7 +234,7 @@ def measure(
     count: Count = SymbolCounts,
 ) -> Measurement:
     """One source's figures, or the total of a folder."""
-    if not (is_path(source) and source != "-" and os.path.isdir(source)):
+    if not is_folder(source):
         refuse_text(source, 'sc.measure(text.encode(), symbols="char")')
         return count(source, order, reading, window).measurement()
     if window is not None:

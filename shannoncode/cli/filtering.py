@@ -21,7 +21,7 @@ from shannoncode.container.converting import (
 from shannoncode.errors import ArgumentError, CorruptDataError, ShannonError
 from shannoncode.output import identity, is_draft, is_stream, refuse_to_overwrite
 from shannoncode.render.progress import on_terminal, progress_bar
-from shannoncode.sources.streams import files_in
+from shannoncode.sources.streams import files_in, is_folder
 
 
 class Destination(NamedTuple):
@@ -49,7 +49,7 @@ def for_each(files: Sequence[str], action: Callable[[str], None], log: Log | Non
     log = log or Log()
     for source in files or ["-"]:
         try:
-            if source != "-" and os.path.isdir(source):
+            if is_folder(source):
                 raise ArgumentError(
                     "this is a folder. For each file in it, use `shz -r`; for one archive, `tar -I shz -cf`."
                 )
@@ -72,7 +72,7 @@ def descend(files: Sequence[str], compressing: bool, to: Destination, log: Log) 
     """
     found: list[str] = []
     for name in files:
-        if name == "-" or not os.path.isdir(name):
+        if not is_folder(name):
             found.append(name)
         elif to.remove and not to.force and os.path.islink(os.path.normpath(name)):
             log.fail(_kept("it is a symbolic link"), name)

@@ -1,12 +1,11 @@
 """`shannoncode report`."""
 
-import os
-
 import click
 
 from shannoncode.cli import options
 from shannoncode.errors import ArgumentError
 from shannoncode.output import new_file
+from shannoncode.sources.streams import is_folder
 
 
 @click.command("report", short_help="Compare a file's real code lengths with its entropy.")
@@ -39,7 +38,7 @@ def command(
     from shannoncode.analysis.report import report
     from shannoncode.render.progress import progress_bar
 
-    if file != "-" and os.path.isdir(file):
+    if is_folder(file):
         raise ArgumentError(f"{file} is a folder. Name one file, or measure them all with `shannoncode entropy`.")
     if page is None:
         with progress_bar(file, None):

@@ -148,9 +148,13 @@ def rereadable(source: Source) -> Iterator[Source]:
         yield copy.name
 
 
+def is_folder(source: Any) -> bool:
+    return is_path(source) and source != "-" and os.path.isdir(source)
+
+
 def files_in(path: str | os.PathLike[str], on_error: Callable[[OSError], None]) -> Iterator[str | os.PathLike[str]]:
     """A file itself, or the regular files at any depth in a folder, by name. Links to folders are not followed."""
-    if path == "-" or not os.path.isdir(path):
+    if not is_folder(path):
         yield path
         return
     for folder, subfolders, names in os.walk(path, onerror=on_error):

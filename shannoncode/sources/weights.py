@@ -49,18 +49,23 @@ def _weight(entry: _Entry) -> Fraction:
     return weight
 
 
+def common_denominator(weights: Iterable[Fraction]) -> int:
+    common = 1
+    for each in {weight.denominator for weight in weights}:
+        if (common := math.lcm(common, each)).bit_length() > MOST_DENOMINATOR_BITS:
+            raise ArgumentError(f"the common denominator needs over {MOST_DENOMINATOR_BITS} bits. Write decimals.")
+    return common
+
+
 def _distribution(entries: Sequence[_Entry], normalize: bool) -> Distribution:
     if not entries:
         raise ArgumentError("there are no weights. Give each symbol a probability or a count.")
     weights: dict[str, Fraction] = {}
-    denominator = 1
     for entry in entries:
         if entry.symbol in weights:
             raise ArgumentError(f"symbol {entry.symbol!r} is listed twice. Give each symbol one weight.")
-        weights[entry.symbol] = weight = _weight(entry)
-        denominator = math.lcm(denominator, weight.denominator)
-        if denominator.bit_length() > MOST_DENOMINATOR_BITS:
-            raise ArgumentError(f"the common denominator needs over {MOST_DENOMINATOR_BITS} bits. Write decimals.")
+        weights[entry.symbol] = _weight(entry)
+    denominator = common_denominator(weights.values())
     counts = {symbol: weight.numerator * denominator // weight.denominator for symbol, weight in weights.items()}
     total = Fraction(sum(counts.values()), denominator)
     if abs(total - 1) > rounding_allowance(len(entries)):

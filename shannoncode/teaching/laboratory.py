@@ -9,9 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from shannoncode.coders.prefix.weighing import as_distribution
 from shannoncode.container.messages.steps import Encoder
-from shannoncode.errors import ArgumentError
+from shannoncode.errors import ArgumentError, whole_number
 from shannoncode.measures import Distribution
-from shannoncode.models import Categorical
 from shannoncode.runtime.seeding import seeded
 
 BIASED_COIN = Distribution({"heads": Fraction(9, 10), "tails": Fraction(1, 10)})
@@ -37,14 +36,8 @@ def source_of(distribution: Any) -> Distribution:
     return source
 
 
-def check_range(name: str, value: int, least: int, most: int, reason: str = "") -> None:
-    if not hasattr(value, "__index__") or not least <= value <= most:
-        raise ArgumentError(f"{name} cannot be {value!r}{reason}. Choose a whole number from {least:,} to {most:,}.")
-
-
 def generator(seed: int) -> np.random.Generator:
-    check_range("the seed", seed, 0, 2**64 - 1)
-    return seeded(seed)
+    return seeded(whole_number(seed, "the seed", 0, 2**64 - 1))
 
 
 def round_lengths(first: int, last: int, digits: Sequence[int] = (1, 2, 5)) -> list[int]:
@@ -63,11 +56,11 @@ def shuffled(probabilities: ArrayLike, random: np.random.Generator) -> NDArray[n
     return random.permutation(np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0)))
 
 
-def coded_bits(message: ArrayLike, probabilities: ArrayLike) -> int:
-    """The size of what the arithmetic coder really writes, header included, under one row or a row for each symbol.
+def coded_bits(message: ArrayLike, model: Any) -> int:
+    """The size of what the arithmetic coder really writes, header included.
 
     An Encoder writes one stream. encode() may interleave several for speed, and their ends would count as overhead.
     """
     encoder = Encoder()
-    encoder.encode(message, Categorical(probabilities))
+    encoder.encode(message, model)
     return 8 * len(encoder.finish())

@@ -8,6 +8,7 @@ import numpy as np
 
 from shannoncode.coders.prefix.huffman_code import huffman_code
 from shannoncode.coders.prefix.weighing import whole_weights
+from shannoncode.errors import whole_number
 from shannoncode.measures import Distribution, binary_entropy, entropy
 from shannoncode.records import Record
 from shannoncode.teaching.block_codes import block_weights, check_block, longest_block
@@ -15,7 +16,6 @@ from shannoncode.teaching.laboratory import (
     BIASED_COIN,
     MESSAGE_LENGTH,
     MOST_TRIALS,
-    check_range,
     coded_bits,
     generator,
     row,
@@ -47,7 +47,7 @@ class HuffmanExperiment(Record):
 
 def huffman_experiment(trials: int = 100, seed: int = 0) -> HuffmanExperiment:
     """H ≤ L < H + 1, on `trials` random distributions for each of several alphabets."""
-    check_range("the number of trials", trials, 1, MOST_TRIALS)
+    whole_number(trials, "the number of trials", 1, MOST_TRIALS)
     random, rows = generator(seed), []
     for symbols in _ALPHABETS:
         points = []

@@ -12,11 +12,11 @@ from shannoncode.coders.prefix.weighing import as_distribution
 from shannoncode.container import oneshot
 from shannoncode.container.messages.calls import encode
 from shannoncode.container.settings import choose
-from shannoncode.errors import ArgumentError
+from shannoncode.errors import ArgumentError, whole_number
 from shannoncode.models import Adaptive, Markov
 from shannoncode.records import Record
 from shannoncode.teaching import lz78_trace
-from shannoncode.teaching.laboratory import check_range, generator, round_lengths
+from shannoncode.teaching.laboratory import generator, round_lengths
 from shannoncode.teaching.markov_chains import MarkovChain, markov_chain
 
 WEATHER = "sun rain; 0.9 0.1; 0.2 0.8"
@@ -77,7 +77,7 @@ def _chain(source: Any) -> tuple[MarkovChain, Markov]:
 
 def _messages(model: Markov, length: int, seed: int) -> Iterator[tuple[int, list[Message]]]:
     """For 100, 1,000, ... and `length` itself, some messages of that length."""
-    check_range("the length", length, SHORTEST, LONGEST)
+    whole_number(length, "the length", SHORTEST, LONGEST)
     sample = model.sample(length, generator(seed)).astype(np.uint8)
     for size in round_lengths(SHORTEST, length, digits=(1,)):
         yield size, [sample[at * size :][:size] for at in range(min(_MOST_MESSAGES, length // size))]

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from shannoncode.coders.prefix.classic_codes import shannon_code
 from shannoncode.coders.prefix.huffman_code import huffman_code
 from shannoncode.coders.prefix.weighing import whole_weights
-from shannoncode.errors import ArgumentError
+from shannoncode.errors import ArgumentError, whole_number
 from shannoncode.measures import Distribution, cross_entropy, entropy, kl_divergence
+from shannoncode.models.adaptive.model import Adaptive
 from shannoncode.records import Record
 from shannoncode.teaching.arithmetic_trace import message_interval
 from shannoncode.teaching.exact_cdf import ExactCdf
@@ -21,7 +22,6 @@ from shannoncode.teaching.laboratory import (
     MESSAGE_LENGTH,
     MOST_TRIALS,
     THREE_SYMBOLS,
-    check_range,
     coded_bits,
     generator,
     round_lengths,
@@ -32,8 +32,7 @@ from shannoncode.teaching.laboratory import (
 
 _MOST_EXACT_BITS = 50_000  # in the denominator of an exact interval
 _MOST_EXACT_STEPS = 2_000_000
-_MOST_ROW_CELLS = 1 << 23  # probabilities held at once
-_MOST_LEARNED_CELLS = 1 << 28  # and over all trials
+_MOST_TRIAL_CELLS, _MOST_LEARNED_CELLS = 1 << 23, 1 << 28  # the length times the symbols, in a trial and in all
 _PATH_STEPS = 10
 
 
@@ -62,11 +61,11 @@ def arithmetic_experiment(
 ) -> ArithmeticExperiment:
     """The exact code of a message is less than 2 bits longer than −log₂ P(message), at lengths up to `length`."""
     source, random = source_of(distribution), generator(seed)
-    check_range("the number of trials", trials, 1, MOST_TRIALS)
+    whole_number(trials, "the number of trials", 1, MOST_TRIALS)
     cdf, probabilities = ExactCdf(dict(enumerate(whole_weights(source).values()))), row(source)
     longest = max(1, min(_MOST_EXACT_BITS // cdf.total.bit_length(), _MOST_EXACT_STEPS // trials))
     length = min(1000, longest) if length is None else length
-    check_range("the length", length, 1, longest, f" with {trials:,} trials in exact fractions")
+    whole_number(length, f"with {trials:,} trials in exact fractions, the length", 1, longest)
     rows = []
     for size in round_lengths(1, length):
         messages = random.choice(len(source), (trials, size), p=probabilities)
@@ -157,31 +156,22 @@ class LearningExperiment(Record):
     unit: str = "bits per message"
 
 
-def _learned_rows(message: NDArray[np.int64], symbols: int) -> NDArray[np.float64]:
-    """Before each symbol, the counts so far plus ½ each, as probabilities (Krichevsky and Trofimov)."""
-    occurs = message[:, None] == np.arange(symbols)
-    rows: NDArray[np.float64] = np.cumsum(occurs, axis=0) - occurs + 0.5
-    rows /= np.arange(len(message))[:, None] + symbols / 2
-    return rows
-
-
 def learning_experiment(
     distribution: Any = THREE_SYMBOLS, length: int | None = None, trials: int = 400, seed: int = 0
 ) -> LearningExperiment:
     """A coder that learns the distribution as it goes pays ½·log₂ n bits a parameter more than one that knows it."""
     source, random = source_of(distribution), generator(seed)
-    check_range("the number of trials", trials, 1, MOST_TRIALS)
+    whole_number(trials, "the number of trials", 1, MOST_TRIALS)
     symbols, probabilities = len(source), row(source)
-    longest = min(_MOST_ROW_CELLS, _MOST_LEARNED_CELLS // trials) // symbols
+    longest = min(_MOST_TRIAL_CELLS, _MOST_LEARNED_CELLS // trials) // symbols
     length = min(10_000, longest) if length is None else length
-    check_range("the length", length, 10, longest, f" with {trials:,} trials of {symbols} symbols")
-    lengths = round_lengths(10, length)
+    whole_number(length, f"with {trials:,} trials of {symbols} symbols, the length", 10, longest)
+    lengths, learner = round_lengths(10, length), Adaptive(symbols)
     ideal, measured = np.zeros(len(lengths)), np.zeros(len(lengths))
     for _ in range(trials):
         message = random.choice(symbols, length, p=probabilities)
-        learned = _learned_rows(message, symbols)
-        ideal += np.cumsum(np.log2(probabilities[message] / learned[np.arange(length), message]))[np.add(lengths, -1)]
-        measured += [coded_bits(message[:n], learned[:n]) - coded_bits(message[:n], probabilities) for n in lengths]
+        ideal += np.cumsum(learner.information(message) + np.log2(probabilities[message]))[np.add(lengths, -1)]
+        measured += [coded_bits(message[:n], learner) - coded_bits(message[:n], probabilities) for n in lengths]
     # Clarke and Barron's expansion, which for this learner is the same for every distribution on these symbols.
     parameters, volume = symbols - 1, symbols * math.lgamma(0.5) - math.lgamma(symbols / 2)
     constant = volume / math.log(2) - parameters / 2 * math.log2(2 * math.pi * math.e)

@@ -1,6 +1,5 @@
 """Any two-way table that a lesson is given, in exact fractions."""
 
-import math
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
@@ -13,7 +12,7 @@ from shannoncode.measures.checks import checked_weights, rounding_allowance
 from shannoncode.measures.inputs import cells
 from shannoncode.sources import two_way_tables
 from shannoncode.sources.two_way_tables import TwoWayTable
-from shannoncode.sources.weights import MOST_DENOMINATOR_BITS, SumError
+from shannoncode.sources.weights import SumError, common_denominator
 
 
 def _of_pairs(pairs: Mapping[Any, Any], square: bool) -> TwoWayTable:
@@ -52,10 +51,7 @@ def as_table(given: Any, labels: str | None, square: bool) -> TwoWayTable:
     else:
         table = _of_matrix(given, square)
     for line in [[cell for row in table.cells for cell in row]] if not square else table.cells:
-        denominator = 1
-        for each in {cell.denominator for cell in line}:
-            if (denominator := math.lcm(denominator, each)).bit_length() > MOST_DENOMINATOR_BITS:
-                raise ArgumentError(f"the common denominator needs over {MOST_DENOMINATOR_BITS} bits. Write decimals.")
+        common_denominator(line)
     return table
 
 

@@ -13,13 +13,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shannoncode.errors import ArgumentError
+from shannoncode.errors import ArgumentError, whole_number
 from shannoncode.measures import Distribution, entropy, information
 from shannoncode.records import Record
 from shannoncode.teaching.laboratory import (
     BIASED_COIN,
     MOST_TRIALS,
-    check_range,
     generator,
     round_lengths,
     row,
@@ -71,12 +70,12 @@ def typical_experiment(
 ) -> TypicalExperiment:
     """How probable and how large the typical set is, at lengths up to `length`."""
     source, random = source_of(distribution), generator(seed)
-    check_range("the number of trials", trials, 1, MOST_TRIALS)
+    whole_number(trials, "the number of trials", 1, MOST_TRIALS)
     if not 0 < epsilon < math.inf:
         raise ArgumentError(f"epsilon cannot be {epsilon!r}. Give a number of bits above 0, such as 0.05.")
     longest = _longest(len(source))
     length = min(5000, longest) if length is None else length
-    check_range("the length", length, 1, longest, f" with {len(source)} symbols, whose tallies are all counted")
+    whole_number(length, f"with {len(source)} symbols, whose types are all counted, the length", 1, longest)
     probabilities, least, rows = row(source), entropy(source), []
     costs = np.array(information(probabilities.tolist()))
     for size in round_lengths(10 if length >= 100 else 1, length):
