@@ -11,7 +11,7 @@ from shannoncode.container.settings import Settings
 from shannoncode.errors import ArgumentError, CorruptDataError, LimitError
 from shannoncode.methods import stored
 from shannoncode.methods.protocol import Account, Request, unheard
-from shannoncode.methods.registry import MIB, STORED
+from shannoncode.methods.registry import MIB, STORED, as_written
 from shannoncode.runtime.machine import memory_limit
 from shannoncode.runtime.workspace import Workspace
 
@@ -50,6 +50,7 @@ def pack(
             out = out if mutable else block
             method, account = STORED, stored.encode(block, out, request)
         payload = out[: account.size]
+        method = as_written(method, payload)
         digest = digest_of(block, None if method is STORED else payload)
         header = Header(method, len(block), account.size, model.identity if model else b"", digest, last)
     return Packed(header, payload, account)

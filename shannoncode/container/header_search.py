@@ -93,7 +93,7 @@ def _follows(data: Span[U8], at: int, seed: int, largest: Span[I64]) -> bool:
 
 
 @kernel
-def _search(data: Span[U8], stop: int, seed: int, usual_size: int, usual_method: int, largest: Span[I64]) -> int:
+def _search(data: Span[U8], stop: int, seed: int, usual_size: int, usual_methods: int, largest: Span[I64]) -> int:
     for at in range(stop):
         size, start, end = _parse(data, at, largest)
         if size < 0:
@@ -104,8 +104,7 @@ def _search(data: Span[U8], stop: int, seed: int, usual_size: int, usual_method:
             continue
         if end == len(data) or size == usual_size or (size >= MIB and size & size - 1 == 0):
             return at
-        method = data[at] & METHOD_BITS
-        if usual_method >= 0 and size < SHORT and (method == 0 or method == usual_method):
+        if size < SHORT and usual_methods >> (data[at] & METHOD_BITS) & 1:
             return at
         if data[at] & LAST:
             if _follows(data, end + _START_BYTES, VERSION, largest):
@@ -115,14 +114,15 @@ def _search(data: Span[U8], stop: int, seed: int, usual_size: int, usual_method:
     return -1
 
 
-def search(data: memoryview, stop: int, seed: int, usual_size: int, usual_method: int) -> int:
+def search(data: memoryview, stop: int, seed: int, usual_size: int, usual_method: str | None) -> int:
     """The first position before `stop` where a header is worth a closer look, or -1.
 
     Either its checksum follows from the seed or starts a frame; or its block is worth decoding, to try the digest:
     the next header follows from it, it ends where the data does, its size is a whole block's or the usual one, or
     it is short and of the usual method or stored. Data must reach a block past `stop`, unless the file ends first.
     """
-    return _search(data, stop, seed, usual_size, usual_method, _LARGEST)
+    usual = sum(1 << number for number, method in BY_NUMBER.items() if method.name in (usual_method, "stored"))
+    return _search(data, stop, seed, usual_size, usual if usual_method else 0, _LARGEST)
 
 
 @kernel

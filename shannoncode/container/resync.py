@@ -253,7 +253,7 @@ class Walk:
         size = usual.size if usual and usual.size >= header_search.SHORT else 0
         while self._window.reaches(at + 1):
             self._window.forget(at)
-            method = usual.method.number if usual and usual.size not in _WHOLE_SIZES and at < nearby else -1
+            method = usual.method.name if usual and usual.size not in _WHOLE_SIZES and at < nearby else None
             with self._window.view(at, _NEARBY + _REACH) as data:
                 stop = min(_NEARBY, len(data))
                 found = header_search.search(data, stop, VERSION if seed is None else seed, size, method)

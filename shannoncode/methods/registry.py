@@ -49,8 +49,15 @@ METHODS = {
 }
 # Its payload holds an inner block, which has the recipe. container/long_blocks.py does the rest.
 LONG = Method("long", 8, lambda: methods.stored, (), 32 * MIB, 1e9)
-ARRAY = METHODS["array"]
-BY_NUMBER = {method.number: method for method in (STORED, LONG, *METHODS.values())}
+ARRAY, BWT = METHODS["array"], METHODS["bwt"]
+# A reader that lacks bwt's later filters and flags would call a block of number 4 damaged. This one asks it to upgrade.
+_LATER_BWT, _LAST_EARLY_FILTER = BWT._replace(number=9), 9
+BY_NUMBER = {method.number: method for method in (STORED, LONG, _LATER_BWT, *METHODS.values())}
+
+
+def as_written(method: Method, payload: memoryview) -> Method:
+    """The method that the payload's header names."""
+    return _LATER_BWT if method is BWT and payload[0] > _LAST_EARLY_FILTER else method
 
 
 def _numbered(number: int) -> Method:

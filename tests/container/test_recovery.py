@@ -55,6 +55,15 @@ def test_the_search_computes_the_header_checksum_of_every_length():
     assert lengths == set(range(10, 22))
 
 
+@pytest.mark.parametrize("number", [0, 2, 4, 9])
+def test_a_short_block_is_tried_if_it_is_stored_or_has_either_number_of_the_usual_method(number):
+    chain, header = Chain(), Header(BY_NUMBER[number], 100, 50 if number else 100, b"", noise(8), False)
+    chain.write(header)
+    data = memoryview(b"\xff" + chain.write(header) + b"\xff" * 200)
+    assert header_search.search(data, 2, 0, 0, "bwt") == (-1 if number == 2 else 1)
+    assert header_search.search(data, 2, 0, 0, None) == -1
+
+
 def test_no_flipped_bit_moves_an_offset_or_goes_unnoticed():
     for at, bit in itertools.product(NEAR_HEADERS, (0, 6, 7)):
         out, findings = recovered(BLOB[:at] + bytes([BLOB[at] ^ 1 << bit]) + BLOB[at + 1 :])

@@ -45,6 +45,13 @@ def test_no_golden_file_is_missing_or_unlisted():
     assert {path.stem for path in samples.FOLDER.glob("*.shz")} == samples.hashes().keys() == samples.SAMPLES.keys()
 
 
+@pytest.mark.parametrize("name", [name for name in samples.SAMPLES if name.startswith("bwt")])
+def test_a_bwt_block_that_the_first_release_cannot_read_has_a_number_that_it_does_not_know(name):
+    for file in (samples.file(name), samples.written_today(name)):
+        (block,) = frames.blocks(file)
+        assert file[5] & 63 == (4 if block.payload[0] <= 9 else 9)
+
+
 def first_bytes(method):
     blocks = (block for name in samples.hashes() for block in frames.blocks(samples.file(name)))
     return {block.payload[0] for block in blocks if block.method == method and not block.identity}
