@@ -15,6 +15,7 @@ from sklearn.metrics.cluster import contingency_matrix, expected_mutual_informat
 import shannoncode as sc
 from shannoncode.analysis.chance import expected_information, shrunk
 from shannoncode.cli import shannoncode
+from shannoncode.sources.tables import counting
 
 
 def columns(source, target="y", **options):
@@ -223,3 +224,20 @@ def test_whatever_pandas_holds():
     assert columns(pd.DataFrame({"y": [np.ones(2), np.ones(2) + 1e-12]}))["y"].distinct == 2
     assert sc.measure_table(frame["half"]).rows == 4
     assert sc.measure_table(frame[:0], 0).rows == 0
+
+
+@pytest.mark.parametrize("target", ["y", "z", None])
+def test_a_long_file_counted_by_columns_gives_what_one_pass_does(tmp_path, monkeypatch, target):
+    random, rows = np.random.default_rng(0), 3000
+    y = random.integers(0, 3, rows)
+    table = pd.DataFrame({"x": random.normal(y).round(2), "y": y, "z": random.normal(y), "w": y.astype(str)})
+    table.loc[::7, ["x", "z", "w"]] = None
+    paths, asked, seldom_repeat = [tmp_path / "table.csv", tmp_path / "table.parquet"], [], counting._seldom_repeat
+    table.to_csv(paths[0], index=False)
+    table.to_parquet(paths[1])
+    expected = [sc.measure_table(path, target) for path in paths]
+    for module in ("csv_files", "files"):
+        monkeypatch.setattr(f"shannoncode.sources.tables.{module}.is_long", lambda *_: True)
+    monkeypatch.setattr(counting, "_seldom_repeat", lambda *given: asked.append(seldom_repeat(*given)) or asked[-1])
+    assert [sc.measure_table(path, target) for path in paths] == expected
+    assert asked == [True, True]

@@ -42,6 +42,12 @@ class Cells(NamedTuple):
     typed: bool = True  # whether the format has numbers and nulls of its own
     quoted: bool = False  # whether it has none, and some cells are in quotes
     all_quoted: bool = False  # if so, quotes do not tell text from the rest
+    by_column: bool = False  # whether it may be counted a column at a time
+
+
+def is_long(rows: int, columns: int) -> bool:
+    """Whether so many rows repay a query for each column. Every query on Parquet reads the details of all columns."""
+    return rows > 8192 * max(columns, 8)
 
 
 def selection(cells: Sequence[str], table: str, parameters: dict[str, Any]) -> Callable[[list[int]], Query]:

@@ -1,6 +1,6 @@
 """Counting a table's values with DuckDB, which spills to disk what does not fit in its share of memory.
 
-One pass counts every (column, value, target value). Entropy needs only how many values occur once, twice and so on,
+Every (column, value, target value) is counted. Entropy needs only how many values occur once, twice and so on,
 so that is all that comes back: it is small for any table, and being whole numbers, the same on every run.
 """
 
@@ -16,7 +16,7 @@ from shannoncode.errors import ArgumentError, require
 from shannoncode.measures.counts import sample_size
 from shannoncode.sources.streams import Source
 from shannoncode.sources.tables.binning import Numbers, bin_pairs, find_numbers
-from shannoncode.sources.tables.cells import MOST_COLUMNS, Cells, Options, among, column_names
+from shannoncode.sources.tables.cells import MOST_COLUMNS, Cells, Options, among, column_names, selection
 from shannoncode.sources.tables.database import MEMORY_LIMITS, Run, confined_database
 from shannoncode.sources.tables.files import direct_path, read_cells
 from shannoncode.sources.tables.frames import is_frame, read_frame
@@ -24,6 +24,7 @@ from shannoncode.sources.tables.identifiers import find_identifiers, is_nearly_u
 from shannoncode.sources.tables.values import merge_spellings, shown
 
 _MOST_LABELS, _LONGEST_LABEL = 100, 100  # values, and bytes in one, up to which a column is checked for lookalikes
+_ROWS_TO_JUDGE_BY = 1 << 14
 _FEW_VALUES = 4  # numbers, which are categories in a table of any length
 
 Spectrum = Counter[int]  # for each count, how many values occur that often
@@ -69,16 +70,37 @@ def _find(target: str, names: list[str]) -> int:
     raise ArgumentError(f"there is no column {target!r}. Choose from {choices}.")
 
 
-def _count_pairs(run: Run, cells: Cells, places: list[int], target: int | None) -> None:
-    """`places` includes the target."""
-    rows, parameters = cells.select(places)
+def _pairs(rows: str, places: list[int], target: int | None) -> str:
+    """SQL for a row of (place, value, label) for each cell. `places` includes the target."""
     label = "''" if target is None else f"coalesce(cells[{places.index(target) + 1}], '')"
-    query = f"""
-        CREATE OR REPLACE TEMP TABLE spelled AS
-        WITH labelled AS (SELECT cells, {label} AS label FROM ({rows})),
-             spread AS (SELECT unnest(cells) AS cell, unnest({places}::SMALLINT[]) AS place, label FROM labelled)
-        SELECT place, coalesce(cell, '') AS value, label, count(*) AS n FROM spread GROUP BY ALL"""
-    run(query, **parameters)
+    return f"""SELECT unnest({places}::SMALLINT[]) AS place, coalesce(unnest(cells), '') AS value, label
+        FROM (SELECT cells, {label} AS label FROM ({rows}))"""
+
+
+def _seldom_repeat(run: Run, cells: Cells, places: list[int], target: int | None) -> bool:
+    """Whether many of the first pairs differ."""
+    rows, parameters = cells.select(places)
+    first = _pairs(f"{rows} LIMIT {_ROWS_TO_JUDGE_BY}", places, target)
+    query = f"SELECT approx_count_distinct(hash(place, value, label)) / count(*) FROM ({first})"
+    return bool(run(query, **parameters)[0][0] > 1 / 4)
+
+
+def _count_pairs(run: Run, cells: Cells, places: list[int], target: int | None) -> None:
+    """Many pairs are best counted a column at a time: the hash tables are smaller, and later scans skip columns."""
+    select, (rows, parameters) = cells.select, cells.select(places)
+    run("CREATE OR REPLACE TEMP TABLE spelled (place SMALLINT, value VARCHAR, label VARCHAR, n BIGINT)")
+    if not (cells.by_column and _seldom_repeat(run, cells, places, target)):
+        run(f"INSERT INTO spelled SELECT *, count(*) FROM ({_pairs(rows, places, target)}) GROUP BY ALL", **parameters)
+        return
+    if not cells.typed:  # CSV can be read only by rows
+        columns = ", ".join(f"cells[{index}] AS c{at}" for index, at in enumerate(places, start=1))
+        run(f"CREATE TEMP TABLE copied AS SELECT {columns} FROM ({rows})", **parameters)
+        select = selection([f"c{at}" for at in range(len(cells.titles))], "copied", {})
+    for at in places:
+        rows, parameters = select([at] if target is None else [at, target])
+        pair = f"{at}, coalesce(cells[1], ''), coalesce(cells[2], '')"
+        run(f"INSERT INTO spelled SELECT {pair}, count(*) FROM ({rows}) GROUP BY ALL", **parameters)
+    run("DROP TABLE IF EXISTS copied")
 
 
 def _spectra(run: Run, counts: str) -> defaultdict[int, Spectrum]:

@@ -24,10 +24,11 @@ from shannoncode.sources.delimited import (
     rows_of,
     whole_lines,
 )
-from shannoncode.sources.tables.cells import COLUMNS_AT_ONCE, Cells, Options, selection
+from shannoncode.sources.tables.cells import COLUMNS_AT_ONCE, Cells, Options, is_long, selection
 from shannoncode.sources.tables.dialect import Dialect, is_decoration, single_spaced, sniff
 
 _PIECE = 1 << 20
+_SHORT_CELL = 24  # bytes on average; copying longer ones into columns takes more time and memory than it saves
 _BLANK = f" \t{NEXT_CELL}{QUOTED}"
 _ALL_BUT_SYNTAX = bytes(set(range(256)) - set(f"{NEXT_CELL}\n".encode()))
 _TOTAL = re.compile(rf"\W*(grand )?(totals?|sum)\W*({NEXT_CELL}|$)", re.IGNORECASE)
@@ -161,13 +162,13 @@ def read_csv(texts: Iterator[str], copy: Path, options: Options) -> Cells:
             f" {rows.width}. Check its separators and quotes, leave it out with --skip {row.line}, or give the"
             " --header line, the --separator or the --quoting."
         )
-    room = min(4 * LONGEST_LINE, rows.path.stat().st_size + 4096)
+    size = rows.path.stat().st_size
+    room = min(4 * LONGEST_LINE, size + 4096)
     table = f"""read_csv($path, columns = $columns, delim = '{NEXT_CELL}', quote = '', escape = '', header = false,
         auto_detect = false, new_line = '\\n', compression = 'none', hive_partitioning = false,
         max_line_size = {room}, buffer_size = {room})"""
     columns = {f"c{at}": "VARCHAR" for at in range(rows.width)}
     select = selection(list(columns)[dialect.row_names :], table, {"path": str(rows.path), "columns": columns})
     notes = [*dialect.notes, *filter(None, [note]), *_notes(rows)]
-    return Cells(
-        dialect.titles, select, COLUMNS_AT_ONCE, notes, typed=False, quoted=rows.quoted, all_quoted=dialect.all_quoted
-    )
+    by_column = is_long(rows.count, rows.width) and size < _SHORT_CELL * rows.count * rows.width
+    return Cells(dialect.titles, select, COLUMNS_AT_ONCE, notes, False, rows.quoted, dialect.all_quoted, by_column)

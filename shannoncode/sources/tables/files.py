@@ -12,7 +12,7 @@ from pathlib import Path
 from shannoncode.errors import ArgumentError
 from shannoncode.sources.streams import Source, chunks, is_path, name_of
 from shannoncode.sources.tables import json_files
-from shannoncode.sources.tables.cells import TEXT, Cells, Options, selection
+from shannoncode.sources.tables.cells import TEXT, Cells, Options, is_long, selection
 from shannoncode.sources.tables.csv_files import read_csv
 from shannoncode.sources.tables.database import Run
 from shannoncode.sources.text import Decoder
@@ -57,9 +57,9 @@ def read_parquet(run: Run, path: str) -> Cells:
         f"#{at}::VARCHAR" if _NUMBER_TYPE.fullmatch(column[1]) else f"'{TEXT}' || #{at}::VARCHAR"
         for at, column in enumerate(columns, start=1)
     ]
-    return Cells(
-        [column[0] for column in columns], selection(cells, table, {"path": path}), _PARQUET_COLUMNS_AT_ONCE, []
-    )
+    [(group_rows,)] = run("SELECT num_rows // greatest(num_row_groups, 1) FROM parquet_file_metadata($path)", path=path)
+    titles, select = [column[0] for column in columns], selection(cells, table, {"path": path})
+    return Cells(titles, select, _PARQUET_COLUMNS_AT_ONCE, [], by_column=is_long(group_rows, len(titles)))
 
 
 def _cells(run: Run, source: Source, pieces: Iterator[memoryview], copy: Path, options: Options) -> Cells:

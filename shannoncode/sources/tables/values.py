@@ -17,10 +17,11 @@ _IS_TEXT = f"prefix(value, '{TEXT}')"
 
 _NUMBER = r"([-+]?)(?:(0|[1-9]\d*)(?:([.,])(\d*))?|([.,])(\d+))(?:[eE]([-+]?\d{1,3}))?"  # 007 is a code
 _THOUSANDS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+_MAY_BE_UNTIDY = "contains(value, ' ') OR length(value) < strlen(value)"  # a space, or something outside ASCII
 # A quick test, which a number that is already in its shortest plain form fails.
-_MAY_BE_RESPELLED = """(ascii(value) BETWEEN 43 AND 57 AND (
+_MAY_BE_RESPELLED = """(value >= '+' AND value < ':' AND (
     suffix(value, '0') AND (contains(value, '.') OR contains(value, ',') OR value = '-0') OR suffix(value, '.')
-    OR contains(value, 'e') OR contains(value, 'E') OR ascii(value) IN (43, 44, 46) OR prefix(value, '-.')))"""
+    OR contains(value, 'e') OR contains(value, 'E') OR value < '-' OR prefix(value, '.') OR prefix(value, '-.')))"""
 # The shortest plain form, made from the digits and so exact at any length: +2.50e1 is 25, and -0.0 is 0.
 _NUMBERS = f"""
     WITH parts AS (
@@ -117,7 +118,7 @@ def merge_spellings(
     """Make `pairs`, with one row for each value and label. Gives, for each column, what was assumed."""
     notes: defaultdict[int, list[str]] = defaultdict(list)
     as_text, words = as_text and not cells.typed, _words_for_missing(cells, missing)
-    if run(f"FROM spelled WHERE value <> {_tidied('value')} LIMIT 1"):
+    if run(f"FROM spelled WHERE CASE WHEN {_MAY_BE_UNTIDY} THEN value <> {_tidied('value')} END LIMIT 1"):
         run(f"""CREATE OR REPLACE TEMP TABLE spelled AS SELECT place, {_tidied("value")} AS value,
             {_tidied("label")} AS label, sum(n)::BIGINT AS n FROM spelled GROUP BY ALL""")
     run("CREATE OR REPLACE TEMP VIEW pairs AS FROM spelled")
