@@ -1,5 +1,6 @@
 """A distribution: symbols, each with a probability, that sum to 1."""
 
+import functools
 import itertools
 import math
 from collections import Counter
@@ -24,8 +25,8 @@ class Distribution(Mapping[Any, Weight], Record):
     positions. The distribution of no data is empty, and its entropy is 0.
     """
 
-    _weights: dict[Any, Weight]
     _total: Weight  # a float, unless every weight is exact
+    _table: Any = None  # the labels of each axis and the array of weights, if it was made from plain numbers in those
     as_model: Any = None  # the form that coders take, which models/arguments.py keeps here once it has made it
 
     def __init__(self, probabilities: Mapping[Any, Any] | Iterable[Any]) -> None:
@@ -75,20 +76,39 @@ class Distribution(Mapping[Any, Weight], Record):
 
         Whole numbers are counts, and anything else must sum to 1. A pandas table's labels become the symbols.
         """
-        axes, values = measures.inputs.cells(matrix, "the table")
-        table = dict(zip(itertools.product(*axes), values, strict=True))
-        if len(table) != len(values):
+        axes, cells = measures.inputs.cells(matrix, "the table")
+        if cells.size and any(len({*labels}) < len(labels) for labels in axes):
             raise ArgumentError("the table has a label twice. Give each row and each column its own.")
-        values = checked_weights(table, values, "the table")
+        if cells.dtype.kind in "iuf" and cells.any() and cells.min() >= 0 and float(cells.max()) < 2**53 / cells.size:
+            total, whole = cells.sum(dtype=float), cells.dtype.kind != "f" or (cells == cells.round()).all()
+            if whole or abs(total - 1) <= allowance_for(total, cells.size):
+                distribution = cls.__new__(cls)
+                distribution._table = [*map(list, axes)], cells.astype("int64" if whole else float)
+                distribution._total = int(total) if whole else 1.0
+                return distribution
+        table = dict(zip(itertools.product(*axes), cells.ravel().tolist(), strict=True))
+        values = checked_weights(table, table.values(), "the table")
         if any(value % 1 for value in values):
             return cls(table)
         return cls.from_counts(dict(zip(table, map(int, values), strict=True)))
+
+    @functools.cached_property
+    def _weights(self) -> dict[Any, Weight]:
+        """A table's are listed only when they are needed, as that takes far longer than summing them."""
+        axes, cells = self._table
+        return dict(zip(itertools.product(*axes), cells.ravel().tolist(), strict=True))
 
     def marginal(self, axis: int | tuple[int, ...]) -> Self:
         """The distribution of the variable at that place in each tuple: 0 for a table's rows, 1 for its columns.
 
         A tuple of axes keeps several variables.
         """
+        if self._table and not isinstance(axis, tuple):
+            axes, cells = self._table
+            labels = axes[whole_number(axis, "axis", -cells.ndim, cells.ndim - 1)]
+            # A running sum adds in the order that the loop below does, and so rounds alike.
+            rows = lazy.numpy.moveaxis(cells, axis, 0).reshape(len(labels), -1)
+            return self.from_counts(dict(zip(labels, rows.cumsum(axis=1)[:, -1].tolist(), strict=True)))
         lengths = {len(symbol) if isinstance(symbol, tuple) else 0 for symbol in self}
         if len(lengths) > 1 or 0 in lengths:
             raise ArgumentError("a marginal needs symbols that are tuples of one length. Use Distribution.from_table.")

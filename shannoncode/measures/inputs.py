@@ -102,8 +102,8 @@ def _is_margin(label: Any, rows: NDArray[Any]) -> bool:
     )
 
 
-def cells(table: Any, name: str) -> tuple[list[Any], list[Any]]:
-    """The labels along each axis of a table of weights, and its cells row by row. Fractions stay as they are."""
+def cells(table: Any, name: str) -> tuple[list[Any], NDArray[Any]]:
+    """The labels along each axis of a table of weights, and its cells. Fractions stay as they are."""
     array, mask = unmasked(table, name)
     if array.ndim < 2:
         raise ArgumentError(f"{name} has shape {array.shape}, but needs rows and columns.")
@@ -112,7 +112,7 @@ def cells(table: Any, name: str) -> tuple[list[Any], list[Any]]:
     for axis, labels in enumerate(axes):
         if len(labels) > 1 and _is_margin(labels[-1], np.moveaxis(values, axis, 0)):
             axes[axis], values = labels[:-1], np.delete(values, -1, axis)
-    return axes, values.ravel().tolist()
+    return axes, values
 
 
 def remasked(values: Any, *masks: Mask) -> Any:

@@ -27,10 +27,11 @@ def _of_pairs(pairs: Mapping[Any, Any], square: bool) -> TwoWayTable:
 
 
 def _of_matrix(matrix: Any, square: bool) -> TwoWayTable:
-    axes, values = cells(matrix, "the table")
+    axes, array = cells(matrix, "the table")
     if len(axes) != 2:
         raise ArgumentError(f"the table has {len(axes)} axes. Give one of rows and columns.")
     two_way_tables.check_shape(*map(len, axes))
+    values = array.ravel().tolist()
     width, exact = len(axes[1]), [*map(exact_weight, checked_weights(range(len(values)), values, "the table"))]
     labels: list[Any] = [None if isinstance(axis, range) else list(axis) for axis in axes]
     names = tuple(str(getattr(axis, "name", None) or "") for axis in axes)

@@ -108,3 +108,15 @@ def test_the_margins_of_a_crosstab_are_left_out(normalize):
     table = pd.crosstab(xs, ys, margins=True, normalize=normalize)
     assert sc.mutual_information(sc.Distribution.from_table(table)) == pytest.approx(sc.mutual_information(xs, ys))
     assert len(sc.Distribution.from_table(pd.DataFrame({"some": [1, 2], "all": [2, 1]}))) == 4
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int64", "float32", "float64"])
+@pytest.mark.parametrize("whole", [True, False])
+def test_an_array_gives_exactly_what_its_cells_do_as_objects(dtype, whole):
+    cells = np.random.default_rng(0).integers(0, 200, (5, 40, 7))
+    cells = (cells if whole or "int" in dtype else cells / cells.sum()).astype(dtype).T
+    joint, expected = sc.Distribution.from_table(cells), sc.Distribution.from_table(cells.astype(object))
+    cells[0] = 0  # it has its own copy
+    for axis in (0, 1, -1, (2, 0)):
+        assert repr(joint.marginal(axis)) == repr(expected.marginal(axis))
+    assert (repr(joint), repr(joint.total)) == (repr(expected), repr(expected.total))
