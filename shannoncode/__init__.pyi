@@ -45,3 +45,4 @@ from .sources.weights import parse_weights as parse_weights
 from .sources.weights import read_weights as read_weights
 
 __version__: str
+from .render.page import report_page as report_page

@@ -148,7 +148,7 @@ def _despite_read_only(path: Path, action: Callable[[], None]) -> None:
 
 
 def _exists(path: Path) -> ArgumentError:
-    return ArgumentError(f"{path} already exists. Use -f to replace it.")
+    return ArgumentError(f"{path} already exists. Use -f, or in Python replace=True, to replace it.")
 
 
 def _shared_mode(sources: list[Path]) -> int:

@@ -108,6 +108,8 @@ ANALYSIS = Table("bytes", (1_000, 10_000_000), [
         "pandas and scikit-learn", lambda csv: gains(pd.read_csv(csv)), (4_000, 10_000_000)),
     Row("`sc.measure_table`, a data frame", lambda frame: sc.measure_table(frame, "left"),
         "pandas and scikit-learn", lambda frame: gains(frame), (4_000, 10_000_000)),
+    Row("`sc.report_page`", lambda data: sc.report_page(data),
+        "`zlib`, `bz2` and `lzma`", lambda data: [one.compress(data) for one in (zlib, bz2, lzma)], SLOW),
     Row("`sc.report`", lambda data: sc.report(data),
         "`zlib`, `bz2` and `lzma`", lambda data: [one.compress(data) for one in (zlib, bz2, lzma)], SLOW),
 ])

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 from shannoncode.analysis.measure import Measurement, measure
 from shannoncode.analysis.profile import LARGEST_WINDOW
-from shannoncode.analysis.report import COSTLIEST, Report, report
+from shannoncode.analysis.report import COSTLIEST, Report, model_and_bytes, report
 from shannoncode.analysis.surprise import Excerpt, SymbolTotal, encoding_of, opening_excerpt, symbol_totals
 from shannoncode.methods.registry import MIB
-from shannoncode.models.arguments import as_model
 from shannoncode.models.protocol import HIGHEST_ORDER
 from shannoncode.sources.streams import Source, chunks, name_of, rereadable
 from shannoncode.sources.symbols import Reading
@@ -40,7 +39,7 @@ def page_data(
     threads: int | None = None,
 ) -> PageData:
     """The arguments are those of report()."""
-    q = None if model is None else as_model(model, over_bytes=True)
+    q, source = model_and_bytes(model, source)
     with rereadable(source) as data:
         coded = report(data, q, methods, everything=everything, threads=threads)
         window = min(max(1 << (coded.symbols // _WINDOWS).bit_length(), _SMALLEST_WINDOW), LARGEST_WINDOW)

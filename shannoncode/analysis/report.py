@@ -131,14 +131,21 @@ def _whole(source: Source, size: int, model: Model) -> bytes:
     return b"".join(chunks(source, MODEL_BLOCK))
 
 
-def _items_as_bytes(source: Source) -> Source:
-    """encode() takes a list or an array item by item, so a report on its messages does too."""
-    if not isinstance(source, list | tuple) and not is_array(source):
-        return source
-    items = np.asarray(source)
-    if items.dtype.kind not in "biu" or (items.size and not 0 <= items.min() <= items.max() < 256):
-        raise ArgumentError("a report is on bytes, and the symbols are not integers from 0 to 255. Use sc.itemise.")
-    return items.astype(np.uint8)
+def model_and_bytes(model: object, source: Source) -> tuple[Model | None, Source]:
+    """Under a model, a list or an array of byte values is taken item by item, as encode() takes it.
+
+    The exception is an array under a model that was made from bytes, which may have been those of such arrays.
+    """
+    if model is None:
+        return None, source
+    q, of_bytes = as_model(model, over_bytes=True), isinstance(model, ByteModel | bytes) or is_path(model)
+    if isinstance(source, list | tuple) or (is_array(source) and not of_bytes):
+        items = np.asarray(source)
+        if not items.size or (items.dtype.kind in "biu" and 0 <= items.min() <= items.max() < 256):
+            return q, items.astype(np.uint8)
+        if not (isinstance(q, ByteModel) and is_array(source)):
+            raise ArgumentError("a report is on bytes, and the symbols are not integers from 0 to 255. Use sc.itemise.")
+    return q, source
 
 
 def bits_by_byte(data: bytes, model: Model) -> Array:
@@ -226,10 +233,9 @@ def report(
     methods: by default, every method that applies, beside gzip, bzip2 and xz if there is no model.
     everything: run the slow ones however large the input is.
     """
-    q = None if model is None else as_model(model, over_bytes=True)
+    q, source = model_and_bytes(model, source)
     names, peers = _methods(methods, q), [] if q or methods is not None else list(PEERS)
-    in_messages = q is not None and not isinstance(q, ByteModel)
-    with rereadable(_items_as_bytes(source) if in_messages else source) as data:
+    with rereadable(source) as data:
         counts = count_bytes(b"")
         for chunk in chunks(data, 4 * MIB):
             add_byte_counts(chunk, counts)
@@ -237,7 +243,7 @@ def report(
         typed = choose(ARRAY.name) if is_path(source) or is_file(source) else for_holder(choose(ARRAY.name), source)
         typed = for_content(typed, next(chunks(data, HEAD), memoryview(b"")))
         names = [name for name in names if name != ARRAY.name or typed.layout or methods is not None]
-        message = _whole(data, n, q) if q and in_messages else None
+        message = _whole(data, n, q) if q and not isinstance(q, ByteModel) else None
         costs = _symbol_costs(chunks(data, MODEL_BLOCK) if message is None else [message], counts, q) if q else []
         ideal_bits = math.fsum(cost.bits for cost in costs)
         own_orders = {name: _own_order(name, q) for name in names}

@@ -13,7 +13,7 @@ from shannoncode import measures
 from shannoncode.errors import ArgumentError, whole_number
 from shannoncode.measures import terms
 from shannoncode.measures.checks import Weight, allowance_for, checked_probabilities, checked_weights, labelled
-from shannoncode.measures.kinds import is_array, is_missing, require_samples
+from shannoncode.measures.kinds import SymbolTable, is_array, is_missing, require_samples
 from shannoncode.records import Record
 from shannoncode.runtime import lazy
 
@@ -138,10 +138,11 @@ class Distribution(Mapping[Any, Weight], Record):
     def information(self, symbols: Any) -> Any:
         """The ideal code length of each symbol in bits, as an array. It is infinite for one that is not listed."""
         np = lazy.numpy
-        bits = {symbol: 0.0 - terms.log2(min(p, 1)) for symbol, p in self.items() if p}
+        bits = SymbolTable(((symbol, 0.0 - terms.log2(min(p, 1))) for symbol, p in self.items() if p), math.inf)
+        bits.require_kind(symbols)
         shape, line = (np.shape(symbols), np.ravel(symbols).tolist()) if is_array(symbols) else (-1, symbols)
         try:
-            return np.array([bits.get(symbol, math.inf) for symbol in line]).reshape(shape)
+            return np.array([*map(bits.__getitem__, line)]).reshape(shape)
         except TypeError as error:
             raise ArgumentError(f"the observations must be a sequence of symbols: {error}.") from error
 

@@ -41,7 +41,7 @@ def _dense(values: Any, name: str) -> Any:
     if isinstance(values, list | tuple) and values and _is_tensor(values[0]):
         return [_dense(value, name) for value in values]
     if isinstance(values, Mapping):
-        raise ArgumentError(f"{name} is a mapping, but must be a sequence or an array. Pass its values, in order.")
+        raise ArgumentError(f"{name} must be a sequence or an array, not a mapping. Pass its values, in order.")
     require_ordered(values, name)
     return list(values) if isinstance(values, Iterator | ValuesView) else values
 
@@ -85,7 +85,9 @@ def numbers(values: Any, name: str) -> NDArray[Any]:
     """Real numbers, of which none can be left out."""
     array, mask = masked_numbers(values, name, 0)
     if mask is not None:
-        raise ArgumentError(f"{name} has masked values, but each one is needed. Fill them in, or leave them out.")
+        raise ArgumentError(
+            f"{name} cannot have masked values: each one is needed. Fill them in, or leave them out."
+        )
     return array
 
 

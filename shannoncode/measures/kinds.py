@@ -1,6 +1,7 @@
 """What kind of thing an argument is, told without importing the library that made it."""
 
-from collections.abc import Hashable, Mapping
+import functools
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 from shannoncode.errors import ArgumentError
@@ -33,6 +34,30 @@ class Numbering(dict[Hashable, int]):
         return self.setdefault(None if is_missing(value) else value, len(self))
 
 
+class SymbolTable(dict[Hashable, Any]):
+    """A model's value for each symbol, or `absent`. Any missing value finds the one that is listed."""
+
+    def __init__(self, pairs: Iterable[tuple[Hashable, Any]], absent: Any) -> None:
+        super().__init__(pairs)
+        self.absent = absent
+
+    @functools.cached_property
+    def _of_missing(self) -> Any:
+        return next((value for symbol, value in self.items() if is_missing(symbol)), self.absent)
+
+    def __missing__(self, symbol: Hashable) -> Any:
+        return self._of_missing if is_missing(symbol) else self.absent
+
+    def require_kind(self, symbols: Any) -> None:
+        """Every one of some bytes would be impossible under a model of letters, and likewise the reverse."""
+        other = {bytes: str, bytearray: str, str: int}.get(type(symbols))
+        if other and symbols and self and all(isinstance(symbol, other) for symbol in self):
+            raise ArgumentError(
+                f"the model gives symbol {symbols[0]!r} probability 0, since it does not list it. Give symbols of the"
+                f" model's kind, such as {next(iter(self))!r}: text is encoded to bytes, and bytes decoded to text."
+            )
+
+
 def require_samples(values: Any, name: str) -> None:
     """Refuse what can be looped over, but would give its keys, or the cells of all its columns mixed."""
     if is_data_frame(values):
@@ -47,4 +72,4 @@ def require_samples(values: Any, name: str) -> None:
 
 def require_ordered(values: Any, name: str) -> None:
     if isinstance(values, set | frozenset):
-        raise ArgumentError(f"{name} is a set, which keeps neither order nor repeats. Give a list.")
+        raise ArgumentError(f"{name} cannot be a set, which keeps neither order nor repeats. Give a list.")

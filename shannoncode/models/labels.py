@@ -1,7 +1,7 @@
 """An alphabet of any hashable symbols, which are numbered and recognised alike in every process."""
 
 import functools
-from collections.abc import Iterator
+import reprlib
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral
@@ -12,6 +12,7 @@ import xxhash
 
 from shannoncode.errors import ArgumentError
 from shannoncode.measures.inputs import unmasked
+from shannoncode.measures.kinds import SymbolTable
 from shannoncode.models.alphabets import Alphabet, int64s
 from shannoncode.models.byte_names import by_byte
 from shannoncode.models.protocol import SYMBOLS_AT_ONCE, Array
@@ -77,6 +78,8 @@ class Labels(Alphabet):
             symbols = dict.fromkeys(symbols.tolist() if hasattr(symbols, "tolist") else symbols)
         except TypeError as error:
             raise ArgumentError(f"the alphabet must be a size, or a sequence of hashable symbols: {error}.") from error
+        for nan in [each for each in symbols if isinstance(each, float) and each != each][1:]:  # all are one symbol
+            del symbols[nan]
         ranked = dict(zip(map(_rank, symbols), symbols, strict=True))
         if len(ranked) < len(symbols):
             raise ArgumentError("two of the model's symbols have the same repr. Use strings or tuples as symbols.")
@@ -86,8 +89,9 @@ class Labels(Alphabet):
             [xxhash.xxh3_64_intdigest(key) - 2**63 if spelt else key for spelt, key in ranks], np.int64
         )
         self.identity = self._identities.item
-        self._index = {symbol: index for index, symbol in enumerate(self.labels)}
+        self._index = SymbolTable(zip(self.labels, range(self.size), strict=True), -1)
         self._all_integers = bool(ranks) and not ranks[-1][0]
+        self._all_letters = bool(ranks) and all(type(label) is str and len(label) == 1 for label in symbols)
         self._numbered = self._all_integers and (ranks[0][1], ranks[-1][1]) == (0, self.size - 1)
 
     @functools.cached_property
@@ -95,7 +99,7 @@ class Labels(Alphabet):
         """For integers or single characters that lie close enough: the least, and the index of each from there on."""
         if self._all_integers:
             keys = self._identities
-        elif self.size and all(type(label) is str and len(label) == 1 for label in self.labels):
+        elif self._all_letters:
             keys = np.array([*map(ord, self.labels)])
         else:
             return None
@@ -125,24 +129,33 @@ class Labels(Alphabet):
     def index(self, symbol: Any) -> int | None:
         return self._index.get(symbol)
 
+    def step(self, symbols: Any, several: bool, strict: bool = True) -> Array:
+        """Bytes or text can be one symbol only where the model lists more than single bytes or letters."""
+        if not several and isinstance(symbols, bytes | str):
+            several = self._all_integers if isinstance(symbols, bytes) else len(symbols) > 1 and self._all_letters
+        return super().step(symbols, several, strict)
+
+    def _look_up(self, line: Any, strict: bool) -> Array:
+        found = np.fromiter(map(self._index.__getitem__, line), np.int32, len(line))
+        if strict and len(found) and found[at := found.argmin()] < 0:
+            symbol, listed = line[at], self.labels[-1]
+            confused = {type(symbol), type(listed)} == {str, int}  # text for bytes, or the reverse
+            way_out = f"Add it, or give symbols of the model's kind, such as {listed!r}" if confused else "Add it"
+            raise ArgumentError(
+                f"the model gives symbol {reprlib.repr(symbol)} probability 0, since it does not list it. {way_out}."
+            )
+        return found
+
     def indexes(self, symbols: Any, strict: bool = True) -> Array:
         """An array keeps its shape. Anything else is a flat sequence, since a tuple in it may be a symbol."""
+        self._index.require_kind(symbols)
         if isinstance(symbols, bytes | bytearray):
             symbols = np.frombuffer(symbols, np.uint8)
-        if (
-            type(symbols) is str
-            and not self._all_integers
-            and self._table
-            and (found := self._search(symbols)) is not None
-        ):
+        if type(symbols) is str and self._all_letters and self._table and (found := self._search(symbols)) is not None:
             return found
         try:
             if not hasattr(symbols, "__array__"):
-                index = self._index
-                known: Iterator[int] = (
-                    map(index.__getitem__, symbols) if strict else (index.get(s, -1) for s in symbols)
-                )
-                return np.fromiter(known, np.int32)
+                return self._look_up(symbols if isinstance(symbols, list | tuple | str) else [*symbols], strict)
             array, mask = unmasked(symbols, "the symbols")
             if mask is not None:
                 raise ArgumentError("the symbols have masked values, but each one is needed. Fill them in.")
@@ -152,13 +165,6 @@ class Labels(Alphabet):
                 if (found := self._search(array.reshape(-1))) is not None:
                     return found.reshape(array.shape)
             return self.indexes(array.reshape(-1).tolist(), strict).reshape(array.shape)
-        except KeyError as error:
-            symbol, listed = error.args[0], self.labels[-1]
-            confused = {type(symbol), type(listed)} == {str, int}  # text for bytes, or the reverse
-            way_out = f"Add it, or give symbols of the model's kind, such as {listed!r}" if confused else "Add it"
-            raise ArgumentError(
-                f"the model gives symbol {symbol!r} probability 0, since it does not list it. {way_out}."
-            ) from None
         except TypeError as error:
             raise ArgumentError(f"the symbols must be a sequence of hashable values, or an array: {error}") from error
 

@@ -3,11 +3,12 @@
 import bisect
 import html
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from importlib import resources
+from typing import Any
 
-from shannoncode.analysis.page_data import SAMPLE_BYTES, PageData
+from shannoncode.analysis.page_data import SAMPLE_BYTES, PageData, page_data
 from shannoncode.analysis.report import Coding, Report
 from shannoncode.analysis.surprise import Excerpt
 from shannoncode.render.document import Paragraph, Table
@@ -18,6 +19,7 @@ from shannoncode.render.text import printable, symbol_label
 from shannoncode.render.views.measurement import orders_table, verdict
 from shannoncode.render.views.profile import regions_table
 from shannoncode.render.views.report import LEDGER_TERMS, overview, price
+from shannoncode.sources.streams import Source
 
 _SHADES = (1, 2, 4, 8, 16)  # the bits at which each darker shade starts
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -144,3 +146,8 @@ def to_page(page: PageData) -> str:
         f"<style>\n{style}</style>",
     ]
     return "\n".join(["<!doctype html>", '<html lang="en"><head>', *head, "</head><body>", *body, "</body></html>", ""])
+
+
+def report_page(source: Source, model: object = None, methods: Iterable[str] | None = None, **options: Any) -> str:
+    """report(), with the same arguments, as the HTML of `shannoncode report --html`. It has the surprise map."""
+    return to_page(page_data(source, model, methods, **options))

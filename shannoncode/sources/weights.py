@@ -135,7 +135,7 @@ def _json_entry(item: Any) -> _Entry:
     """An object is a tuple of pairs here, so that a repeated key is seen."""
     if isinstance(item, tuple) and (columns := _columns([key for key, _ in item])):
         item = [item[at][1] for at in columns]
-    if not (isinstance(item, list) and len(item) == 2 and isinstance(item[0], str)):
+    if not (isinstance(item, list) and len(item) == 2 and isinstance(item[0], str)) or isinstance(item[1], tuple):
         raise ArgumentError('the JSON is not a table of weights. Write it like {"a": 0.5, "b": 0.5}.')
     return _Entry(item[0], item[1] if isinstance(item[1], str) else json.dumps(item[1]))
 

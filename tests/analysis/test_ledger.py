@@ -132,3 +132,9 @@ def test_a_message_rounds_a_very_unlikely_symbol_up():
 
 def test_one_symbol_is_not_a_plural():
     assert "1 symbol in" in str(sc.itemise([0], sc.models.Categorical([0.5, 0.5])))
+
+
+def test_rans_writes_nothing_for_a_last_run_of_the_first_symbol():
+    """Its state starts at 0, which that symbol leaves as it is. The header's length says how many there were."""
+    alone, padded = (sc.itemise(b"text" + bytes(zeros), "uniform", "ans") for zeros in (0, 3000))
+    assert padded.coder == pytest.approx(alone.coder - 8 * 3000)

@@ -4,11 +4,13 @@ import copy
 import io
 import math
 import pickle
+import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -16,7 +18,6 @@ import shannoncode as sc
 from shannoncode.analysis.page_data import page_data
 from shannoncode.models import Adaptive, Categorical, Gaussian, Laplace, Logistic, Markov, Mixture
 from shannoncode.render.json import to_json
-from shannoncode.render.page import to_page
 from tests.reference.models import Model as ReferenceModel
 from tests.samples import run
 
@@ -201,7 +202,8 @@ def test_the_report_and_the_surprise_map(case, bits):
             size = len(sc.encode(case.symbols, case.model, coding.method))
         assert coding.file_bytes == size
         check_ledger(coding.ledger, case, bits, size)
-    assert "Surprise, symbol by symbol" in to_page(page)
+    assert "Surprise, symbol by symbol" in (text := sc.report_page(DATA, case.model))
+    assert re.findall(r'title="([\d.]+) bits">[a-d]<', text) == [f"{each:.1f}" for each in page.excerpt.bits]
     assert ("a message from sc.encode" in report._repr_html_()) != case.in_files
     assert '"ledger"' in to_json(report)
 
@@ -272,8 +274,54 @@ def test_a_symbol_that_is_not_listed_costs_infinity_and_has_no_code(name):
         sc.encode("abzab", model)
 
 
-def test_a_report_on_messages_takes_an_array_as_encode_does():
-    model, symbols = CASES["a curve each"].model, np.array(list(DATA))
-    assert sc.report(symbols, model) == sc.report(symbols.tolist(), model) == sc.report(DATA, model)
+def test_a_report_takes_an_array_or_a_list_as_encode_does(case):
+    symbols, expected = np.array(list(DATA)), sc.report(DATA, case.model)
+    assert sc.report(symbols.tolist(), case.model) == expected
+    if isinstance(case.model, sc.models.ByteModel):  # it may have been trained on such arrays' bytes
+        assert sc.report(symbols, case.model).symbols == symbols.nbytes
+    else:
+        assert sc.report(symbols, case.model) == expected
+        assert sc.report_page(symbols, case.model) == sc.report_page(DATA, case.model)
+
+
+def test_a_report_on_other_numbers_is_of_their_bytes_where_a_file_can_hold_them():
+    symbols = np.array(list(DATA)) + 999
+    assert sc.report(symbols, Categorical(ROW)) == sc.report(symbols.tobytes(), Categorical(ROW))
     with pytest.raises(sc.ArgumentError, match=r"Use sc\.itemise"):
-        sc.report(symbols + 999, Adaptive(2000))
+        sc.report(symbols, Adaptive(2000))
+
+
+@pytest.mark.parametrize("make", [sc.Distribution.from_samples, Adaptive])
+@pytest.mark.parametrize(
+    "values",
+    [
+        pd.Series([1.5, None, None, 1.5]),
+        np.array([1.5, np.nan, np.nan, 1.5], np.float32),
+        [1.5, float("nan"), float("nan"), 1.5],
+        pd.Series(["a", None, np.nan, "a"]),
+        pd.Series([1, None, None, 1], dtype="Int64"),
+    ],
+)
+def test_missing_values_are_the_one_symbol_that_a_model_lists(make, values):
+    model = make(values)
+    expected = [1, 1, 1, 1] if make is not Adaptive else [1, 2, 1, math.log2(8 / 3)]
+    assert model.information(values) == pytest.approx(expected)
+    assert pd.isna(sc.decode(sc.encode(values, model), model)).tolist() == [False, True, True, False]
+    assert make([1.5, "a", 1]).information(values)[1] == math.inf
+
+
+@pytest.mark.parametrize("make", [sc.Distribution.from_samples, Adaptive])
+@pytest.mark.parametrize(("symbols", "listed"), [(DATA, TEXT), (TEXT, DATA)])
+def test_bytes_are_not_measured_under_letters_nor_letters_under_bytes(make, symbols, listed):
+    with pytest.raises(sc.ArgumentError, match="the model's kind"):
+        sc.losses.negative_log_likelihood(symbols, make(set(listed)))
+
+
+@pytest.mark.parametrize("symbols", [DATA, TEXT])
+def test_a_step_of_bytes_or_text_is_several_symbols_unless_the_model_has_words(symbols):
+    model, encoder = Adaptive(set(symbols)), sc.Encoder()
+    encoder.encode(symbols, model)
+    assert encoder.finish() == sc.encode(symbols, model)
+    with pytest.raises(sc.ArgumentError, match="probability 0") as refusal:
+        encoder.encode(symbols, Adaptive([*symbols, symbols[:2]]))
+    assert len(str(refusal.value)) < 200

@@ -116,5 +116,5 @@ class Reader:
 def wrong_model() -> CorruptDataError:
     return CorruptDataError(
         "the message is intact, but this model does not give back its symbols. Decode it with exactly the numbers"
-        " that encoded it."
+        " that encoded it, in the same kind of model."
     )

@@ -93,7 +93,7 @@ class ByteModel(Model):
         return bits
 
     def bits(self, data: Any) -> float:
-        """−log₂ Q(data), which is the sum of information(data)."""
+        """−log₂ Q of a buffer's bytes, as compress() takes them. For bytes, it is the sum of information(data)."""
         if not self.order:
             pairs = zip(count_bytes(data), self.probabilities, strict=True)
             return math.fsum(-count * math.log2(q) if q else math.inf for count, q in pairs if count)
