@@ -61,6 +61,19 @@ def _code_offset(stream: Stream, coder: Coder, model: Model, offset: int, previo
     return coder, offset, 0
 
 
+@kernel
+def has_chains(matches: Span[Match], matched: int) -> bool:
+    """Whether any match is short, or enough offsets are near the one before to pay for saying of each whether it is."""
+    index = offset = near = 0
+    while matched > 0:
+        match = matches[index]
+        if match.length < _SHORTEST_WITHOUT_NEAR:
+            return True
+        near += index > 0 and abs(match.offset - offset) < _NEAR
+        index, offset, matched = index + 1, match.offset, matched - match.length
+    return 16 * near > 32 + index
+
+
 def _code_matches(
     stream: Stream, coder: Coder, model: Model, matches: Out[Match], matched: int, near: bool
 ) -> tuple[Coder, int]:
@@ -151,22 +164,26 @@ def _code_runs(stream: Stream, coder: Coder, model: Model, last: Out[U8]) -> Cod
     return coder
 
 
-def _encode(stream: Stream, at: int, model: Model, matches: Out[Match], matched: int, last: Out[U8]) -> int:
+def _encode(stream: Stream, at: int, model: Model, matches: Out[Match], matched: int, last: Out[U8], near: bool) -> int:
     fill(view(model, U8), 0)
-    coder, _ = _code_matches(stream, start_encoding(stream.data, at), model, matches, matched, True)
+    coder, _ = _code_matches(stream, start_encoding(stream.data, at), model, matches, matched, near)
     return finish_encoding(stream.data, _code_runs(stream, coder, model, last))
 
 
 @kernel
-def encode_runs(out: Out[U8], at: int, model: Model, matches: Out[Match], matched: int, last: Out[U8]) -> int:
+def encode_runs(
+    out: Out[U8], at: int, model: Model, matches: Out[Match], matched: int, last: Out[U8], near: bool
+) -> int:
     """Write from out[at] on. Give the end, or -1 if out is full. last ends with SPARE_BYTES."""
-    return _encode(Stream(out, False, stack(F64, 0)), at, model, matches, matched, last)
+    return _encode(Stream(out, False, stack(F64, 0)), at, model, matches, matched, last, near)
 
 
 @kernel
-def account_runs(out: Out[U8], at: int, model: Model, matches: Out[Match], matched: int, last: Out[U8]) -> int:
+def account_runs(
+    out: Out[U8], at: int, model: Model, matches: Out[Match], matched: int, last: Out[U8], near: bool
+) -> int:
     """encode_runs, leaving the ideal length in the model's bits."""
-    return _encode(Stream(out, False, model.bits), at, model, matches, matched, last)
+    return _encode(Stream(out, False, model.bits), at, model, matches, matched, last, near)
 
 
 @kernel

@@ -85,9 +85,7 @@ def numbers(values: Any, name: str) -> NDArray[Any]:
     """Real numbers, of which none can be left out."""
     array, mask = masked_numbers(values, name, 0)
     if mask is not None:
-        raise ArgumentError(
-            f"{name} cannot have masked values: each one is needed. Fill them in, or leave them out."
-        )
+        raise ArgumentError(f"{name} cannot have masked values: each one is needed. Fill them in, or leave them out.")
     return array
 
 

@@ -50,7 +50,7 @@ class SymbolTable(dict[Hashable, Any]):
 
     def require_kind(self, symbols: Any) -> None:
         """Every one of some bytes would be impossible under a model of letters, and likewise the reverse."""
-        other = {bytes: str, bytearray: str, str: int}.get(type(symbols))
+        other = str if isinstance(symbols, bytes | bytearray) else int if isinstance(symbols, str) else None
         if other and symbols and self and all(isinstance(symbol, other) for symbol in self):
             raise ArgumentError(
                 f"the model gives symbol {symbols[0]!r} probability 0, since it does not list it. Give symbols of the"

@@ -2,7 +2,7 @@
 adaptive model of runs. docs/format/bwt.md specifies the bytes, as a "sorted text".
 """
 
-from shannoncode.coders.runs import Model, account_runs, decode_runs, encode_runs
+from shannoncode.coders.runs import Model, account_runs, decode_runs, encode_runs, has_chains
 from shannoncode.counting.histogram import count_bytes
 from shannoncode.counting.incompressible import is_incompressible
 from shannoncode.errors import CorruptDataError
@@ -56,10 +56,11 @@ def encode(block: memoryview, out: memoryview, filter_: int, request: Request) -
     extents = splitting.likely_extents(text[:size], filter_ == BCJ) if may_split else []
     last, starts = _sort_apart(text, extents, work) if extents else bwt.forward(text, counts, work)
     request.advance(size // 2)
-    header = bytes([filter_ + NEAR_OFFSETS * bool(matched) + SPLIT * bool(extents)]) + fields(matched)
+    near = has_chains(matches, matched)
+    header = bytes([filter_ + NEAR_OFFSETS * near + SPLIT * bool(extents)]) + fields(matched)
     header += b"".join(bytes([kind, chunks - 1]) for kind, chunks in extents) + fields(*starts)
     out[: len(header)] = header
-    end = (account_runs if request.itemised else encode_runs)(out, len(header), model, matches, matched, last)
+    end = (account_runs if request.itemised else encode_runs)(out, len(header), model, matches, matched, last, near)
     bits = Model(model).bits[0]
     return Account(end, 0, len(header), bits, bits) if end >= 0 else None
 

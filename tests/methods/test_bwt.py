@@ -102,7 +102,7 @@ def test_a_decoder_written_from_the_specification_agrees_on_the_bytes_and_the_le
 
 
 def test_the_bytes_written_are_the_same_on_every_machine():
-    assert xxhash.xxh64_hexdigest(b"".join(encode(SAMPLES[name]) for name in list(SAMPLES)[2:])) == "fdaaaa9e33cce5ee"
+    assert xxhash.xxh64_hexdigest(b"".join(encode(SAMPLES[name]) for name in list(SAMPLES)[2:])) == "68b009ac8cea6172"
 
 
 def test_every_small_size_round_trips_or_is_refused():
@@ -217,3 +217,11 @@ def test_threads_share_nothing():
         packed = list(pool.map(encode, blocks))
         assert list(pool.map(decode, packed, map(len, blocks))) == blocks
     assert packed == list(map(encode, blocks))
+
+
+def test_matches_are_coded_as_chains_only_where_some_are():
+    once = ENGLISH[:5000] + contents.noise(300) + ENGLISH[5000:] + contents.noise(300)
+    for block, near in ((once, 0), (contents.relatives(9000), bwt_text.NEAR_OFFSETS)):
+        payload = encode(block)
+        assert payload[0] == near
+        assert int.from_bytes(payload[1:4], "little") > 0  # the bytes that matches took

@@ -30,6 +30,7 @@ def forward(text):
 
 
 def test_the_transform_is_that_of_a_naive_sort():
+    """Runs, periods and Fibonacci words give SA-IS long LMS substrings, and many that are equal."""
     for text in texts():
         order = sorted(range(len(text)), key=lambda at: text[at:])
         assert forward(text) == (bytes(text[at - 1] for at in order), [order.index(0)]), text
