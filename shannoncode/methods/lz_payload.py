@@ -32,6 +32,7 @@ from shannoncode.transforms.lz77.sequences import (
     WIDEST,
     Sequences,
     find_widths,
+    split_lengths,
     split_offsets,
     stream_of,
 )
@@ -138,6 +139,7 @@ def put_part(found: Sequences, waiting: Waiting, counters: Counters, out: Out[U8
     """Write its header, and keep its streams."""
     totals = waiting.totals
     streams, writer = waiting.parts[totals.parts].streams, put_bits(out, (0, 8 * totals.header_bytes), found.delta, 1)
+    split_lengths(found)
     split_offsets(found, waiting.raw[totals.sequences :])
     totals.raw_bits += find_widths(found.symbols, found.sizes[OFFSETS], found.widths)[0]
     for kind in range(STREAMS):

@@ -1,11 +1,11 @@
 """From a block to its sequences, a part at a time."""
 
 from shannoncode.runtime.scalars import U8, U32
-from shannoncode.runtime.spans import Out, Span, stack
+from shannoncode.runtime.spans import Out, Span
 from shannoncode.transforms.lz77.delta_literals import sampled_bits, subtract_if_cheaper
 from shannoncode.transforms.lz77.hashing import CHUNK
 from shannoncode.transforms.lz77.parsing import LAZY, READ_AHEAD, Parser, parse
-from shannoncode.transforms.lz77.sequences import LITERALS, RECENT, TOKENS, Match, Sequences, add_literals, add_matches
+from shannoncode.transforms.lz77.sequences import LITERALS, TOKENS, Sequences, add_literals
 
 # A part ends when its literals, three for each sequence and a quarter for each byte of data come to this. Shorter
 # parts follow the data more closely, but their tables take time and room. It keeps within MOST_LITERALS and
@@ -21,20 +21,17 @@ def forward(data: Span[U8], size: int, effort: int, entries: Out[U32], parser: P
 
     entries are the hash tables: zeros before the first part.
     """
-    stop, before = min(size, len(data) - READ_AHEAD), stack(Match, 1)[0]
+    stop = min(size, len(data) - READ_AHEAD)
     start = at = part.at
     if start == 0:
         parser.misses, parser.literal_cost = 0, 6 * 16
     misses, sparser, weight = parser.misses, 0, 0
     while at < stop and weight < PART_WEIGHT:
-        before.end, before.offset = part.at, part.offsets[RECENT + part.sizes[TOKENS] - 1]
-        literals = part.sizes[LITERALS]
-        first, second = parse(data, at, stop, before, effort, sparser, entries, parser)
-        add_matches(part, data, first)
-        add_matches(part, data, second)
-        count, matched = len(first) + len(second), part.at - before.end - (part.sizes[LITERALS] - literals)
+        before, literals, tokens = part.at, part.sizes[LITERALS], part.sizes[TOKENS]
+        parse(data, at, stop, effort, sparser, entries, parser, part)
+        count, matched = part.sizes[TOKENS] - tokens, part.at - before - (part.sizes[LITERALS] - literals)
         sparser = 0 if effort == LAZY else (matched > _LONG * count) + (matched > 2 * _LONG * count)
-        if effort == LAZY and part.at // _PRICED_EVERY > before.end // _PRICED_EVERY:
+        if effort == LAZY and part.at // _PRICED_EVERY > before // _PRICED_EVERY:
             parser.literal_cost = int(16 * sampled_bits(part, data, False))
         # Data without matches is skipped ever faster. The gaps vary, so that a repeat of it is still found.
         misses = 0 if matched > _BY_CHANCE else misses + 1

@@ -4,11 +4,11 @@ Hash tables for keys of several lengths stand in for hash chains: the longest ke
 to give the longest match. Each match is also extended backwards, and replaces the one before if it covers nearly all
 of that, which gains much of what lazy matching would.
 
-A step has few branches, but it waits for the step before. So the greedy parser takes both halves of a chunk at once,
+A step has few branches, but it waits for the step before. So the parser takes both halves of a chunk at once,
 and the second half's matches are trimmed later where they overlap the first's.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from shannoncode.runtime.scalars import (
     I64,
@@ -22,17 +22,38 @@ from shannoncode.runtime.scalars import (
     unrolled,
     where,
 )
-from shannoncode.runtime.spans import Out, Span, Table, read, view
+from shannoncode.runtime.spans import Out, Span, Table, read, stack, view
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import U8x32, U8x64, load, mask_bits
+from shannoncode.runtime.vectors import (
+    LANE_NUMBERS,
+    I32x8,
+    U8x32,
+    U8x64,
+    Vector,
+    at_least,
+    largest,
+    load,
+    mask_bits,
+    splat,
+    with_lane,
+)
 from shannoncode.transforms.lz77.hashing import CHUNK, Candidates, HashTable, look_up
-from shannoncode.transforms.lz77.sequences import WORTH_A_MATCH, Match
+from shannoncode.transforms.lz77.sequences import (
+    RECENT,
+    TOKENS,
+    WORTH_A_MATCH,
+    Match,
+    Sequences,
+    add_matches,
+    bit_lengths,
+)
 
 GREEDY, GREEDY_TWICE, LAZY = 1, 2, 3  # the efforts
 READ_AHEAD = 160  # the data must go on for this many bytes after what is parsed
 _SIGHT = 28  # how far ahead a step looks for the start of a match
 _NOWHERE = 1 << 30
-_HALF_ROOM = CHUNK // WORTH_A_MATCH + 16  # matches
+_HALF = CHUNK // 2
+_HALF_ROOM = _HALF // WORTH_A_MATCH + 16  # matches
 
 
 class Index(NamedTuple):
@@ -41,15 +62,13 @@ class Index(NamedTuple):
     key_bytes: int
     slot_bits: int
     group_bits: int
-    tries: int = 1  # the lazy parser measures this many of its next candidates
-    straddles: bool = False  # and one whose key starts inside the last match, which is likely to replace it
 
 
 # For each effort. The sizes keep the total below that of zstd -1, -3 and -9 on text, logs, tables and programs.
 INDEXES = {
     GREEDY: [Index(7, 15, 1)],
     GREEDY_TWICE: [Index(5, 16, 0), Index(11, 17, 2)],
-    LAZY: [Index(4, 17, 0, 2), Index(7, 19, 0, 2), Index(10, 19, 1, 1, True), Index(24, 18, 2, 1, True)],
+    LAZY: [Index(4, 17, 0), Index(7, 19, 0), Index(10, 19, 1), Index(24, 18, 2)],
 }
 _COUNTS = Table(U8, lambda: [len(INDEXES.get(effort, ())) for effort in range(4)])
 _FIELDS = Table(U8, lambda: [n for effort in INDEXES for index in (INDEXES[effort] * 4)[:4] for n in index])
@@ -57,8 +76,8 @@ _FIELDS = Table(U8, lambda: [n for effort in INDEXES for index in (INDEXES[effor
 
 def _index(effort: int, number: int) -> Index:
     """Both are constants wherever this is inlined, so it costs nothing."""
-    fields = _FIELDS[5 * (4 * effort - 4 + number) :]
-    return Index(fields[0], fields[1], fields[2], fields[3], fields[4] > 0)
+    fields = _FIELDS[3 * (4 * effort - 4 + number) :]
+    return Index(fields[0], fields[1], fields[2])
 
 
 class Parser(Struct):
@@ -81,7 +100,7 @@ class _Found(NamedTuple):
     start: int  # after extending it backwards
     end: int  # as far as it has been compared
     offset: int  # 0 for none
-    may_go_on: bool
+    may_go_on: bool  # also if there is none, so that a step has one branch for both
 
 
 def _equal(data: Span[U8], at: int, offset: int) -> int:
@@ -106,11 +125,11 @@ def _measured(chunk: _Chunk, at: int, offset: int) -> _Found:
 
 
 def _next_repeat(data: Span[U8], at: int, offset: int) -> int:
-    """Where the next four bytes start that match at this offset, if that is in sight."""
+    """Where the next four bytes start that match at this offset, or at + 64 if that is out of sight."""
     same = _equal(data, at, offset)
     same &= same >> 1
     same &= same >> 2
-    return int(where(same, at + trailing_zeros(same), _NOWHERE))
+    return at + trailing_zeros(same)
 
 
 def _groups_ahead(chunk: _Chunk, number: int, at: int) -> tuple[int, int]:
@@ -134,29 +153,43 @@ def _greedy(chunk: _Chunk, at: int, repeat: int, repeated: int) -> _Found:
     return _measured(chunk, where(better, repeat, position), where(better, repeated, offset))
 
 
-def _lazy(chunk: _Chunk, at: int, repeat: int, repeated: int, previous: Match) -> _Found:
-    """Among those that start about first, the best. In bits, a byte more is worth 4, and a later start costs 7."""
-    start, end, offset, _ = _measured(chunk, min(repeat, at + 32), repeated)
-    first, offset, score = repeat, where(repeat < _NOWHERE, offset, 0), 4 * end - 7 * repeat + 2
+def _candidates(chunk: _Chunk, at: int) -> tuple[Vector, Vector, Vector]:
+    """The starts, ends and offsets of two matches from each index.
+
+    The second of a sparse index has a key that starts inside the last match, which it is then likely to replace.
+    """
+    starts = ends = offsets = splat(I32x8, 0)
     for number in unrolled(_COUNTS[LAZY]):
         index, candidates = _index(LAZY, number), chunk.parser.candidates[number]
         nearest, ahead = _groups_ahead(chunk, number, at)
-        for turn in unrolled(index.tries + index.straddles):
-            if turn == index.tries:
+        for turn in unrolled(2):
+            if turn and index.group_bits:
                 nearest, ahead = _groups_ahead(chunk, number, max(at + 4 - index.key_bytes, chunk.base))
-            group, ahead = nearest + trailing_zeros(ahead), ahead & (ahead - 1)
+            group, ahead, lane = nearest + trailing_zeros(ahead), ahead & (ahead - 1), 2 * number + turn
             there = max(candidates.positions[group], at) if index.group_bits else chunk.base + group
-            other = _measured(chunk, there, candidates.offsets[group])
-            begins = where(other.offset, max(other.start, previous.end), 2 * _NOWHERE)
-            value = 4 * other.end - 7 * begins - bit_length(other.offset) + 16 * _replaces(other.start, previous)
-            better = (begins + 2 < first) | (begins <= first + 2) & (value > score)
-            start, end = where(better, other.start, start), where(better, other.end, end)
-            offset, first = where(better, other.offset, offset), where(better, begins, first)
-            score = where(better, value, score)
-    return _Found(start, end, offset, end - first >= 64)
+            start, end, offset, _ = _measured(chunk, there, candidates.offsets[group])
+            starts, ends = with_lane(starts, lane, start), with_lane(ends, lane, end)
+            offsets = with_lane(offsets, lane, offset)
+    return starts, ends, offsets
 
 
-def _replaces(start: int, previous: Match) -> bool:
+def _lazy(chunk: _Chunk, at: int, repeat: int, repeated: int, previous: Match) -> _Found:
+    """Among those that start about first, the best. In bits, a byte more is worth 4, and a later start costs 8."""
+    starts, ends, offsets = _candidates(chunk, at)
+    begins = where(offsets > 0, at_least(starts, previous.end), _NOWHERE)
+    first = min(-largest(-begins), repeat)
+    values = 4 * (ends - at) - 8 * (begins - at) - bit_lengths(offsets)
+    values = where(_replaces(starts, previous), values + 16, values)
+    best = largest(where(begins <= first + 2, values << 3 | 7 - load(I32x8, LANE_NUMBERS, 0), -_NOWHERE))
+    value, lane = best >> 3, 7 - (best & 7)
+    start, end, offset, _ = _measured(chunk, min(repeat, at + 32), repeated)
+    better = (repeat <= min(first + 2, at + _SIGHT)) & (4 * (end - at) - 8 * (repeat - at) + 2 >= value)
+    start, end = where(better, start, starts[lane]), where(better, end, ends[lane])
+    offset = where(better, offset, offsets[lane])
+    return _Found(start, end, offset, (end - first >= 64) | (offset == 0))
+
+
+def _replaces(start: Any, previous: Match) -> Any:
     """Two literals cost less than a sequence."""
     return start <= previous.start + 2
 
@@ -177,15 +210,15 @@ def _step(chunk: _Chunk, at: int, last: int) -> tuple[int, int]:
         start, end, offset, may_go_on = _lazy(chunk, at, repeat, repeated, previous)
     else:
         start, end, offset, may_go_on = _greedy(chunk, at, repeat, repeated)
-    if rarely(offset == 0):
-        return at + _SIGHT, last
-    while may_go_on and end < chunk.stop:
-        more = trailing_zeros(~_equal_64(data, end, offset))
-        end, may_go_on = end + more, more == 64
-    if rarely(end > chunk.stop) or rarely(end - max(start, previous.end) < WORTH_A_MATCH):
-        end = min(end, chunk.stop)
-        if end - max(start, previous.end) < WORTH_A_MATCH:
-            return max(at + 1, end), last
+    if rarely(may_go_on):
+        if offset == 0:
+            return at + _SIGHT, last
+        while may_go_on and end < chunk.stop:
+            more = trailing_zeros(~_equal_64(data, end, offset))
+            end, may_go_on = end + more, more == 64
+    end = min(end, chunk.stop)
+    if rarely(end - max(start, previous.end) < WORTH_A_MATCH):
+        return max(at + 1, end), last
     if chunk.effort == LAZY and rarely(_costs_more(end - start, offset, chunk.parser) & (offset != repeated)):
         return max(at + 1, end - 2), last
     last += not _replaces(start, previous)
@@ -200,9 +233,9 @@ def entries_for(effort: int, size: int) -> int:
 
 
 def parse(
-    data: Span[U8], base: int, stop: int, before: Match, effort: int, sparser: int, entries: Out[U32], parser: Parser
-) -> tuple[Span[Match], Span[Match]]:
-    """The matches of each half of the chunk at base. They start after the match `before`, and end by stop.
+    data: Span[U8], base: int, stop: int, effort: int, sparser: int, entries: Out[U32], parser: Parser, part: Sequences
+) -> None:
+    """Add the matches of the chunk at base to the part. They end by stop.
 
     sparser: by how many bits the first index's groups grow, which loses little where matches are long.
     """
@@ -215,17 +248,18 @@ def parse(
         table = HashTable(entries, bits, key_bytes, index.group_bits if number else chunk.first_group_bits)
         look_up(data, base, size, table, position_bits, parser.candidates[number])
         entries = entries[1 << bits :]
-    for entry in unrolled(4):
-        match = parser.matches[(entry >> 1) * _HALF_ROOM + (entry & 1)]
-        match.start, match.end, match.offset = -_NOWHERE, before.end, before.offset
-    end = base + size
-    middle = base + CHUNK // 2 if size == CHUNK and effort != LAZY else end
-    first_at, first, second_at, second = max(base, 1), 1, middle, _HALF_ROOM + 1
-    while effort != LAZY and first_at < middle and second_at < end:
-        first_at, first = _step(chunk, first_at, first)
-        second_at, second = _step(chunk, second_at, second)
-    at, last, limit = (first_at, first, middle) if first_at < middle else (max(first_at, second_at), second, end)
-    while at < limit:
-        at, last = _step(chunk, at, last)
-    first, second = (last, second) if first_at < middle else (first, last)
-    return parser.matches[2 : first + 1], parser.matches[_HALF_ROOM + 2 : second + 1]
+    ats, lasts = stack(I64, 2), stack(I64, 2)
+    for half in unrolled(2):
+        ats[half], lasts[half] = max(base + half * _HALF, 1), half * _HALF_ROOM + 1
+        for entry in unrolled(2):
+            match = parser.matches[half * _HALF_ROOM + entry]
+            match.start, match.end, match.offset = -_NOWHERE, part.at, part.offsets[RECENT + part.sizes[TOKENS] - 1]
+    busy = True
+    while busy:
+        busy = False
+        for half in unrolled(2):
+            if not rarely(ats[half] >= base + min((half + 1) * _HALF, size)):
+                ats[half], lasts[half] = _step(chunk, ats[half], lasts[half])
+                busy = True
+    for half in unrolled(2):
+        add_matches(part, data, parser.matches[half * _HALF_ROOM + 2 : lasts[half] + 1])

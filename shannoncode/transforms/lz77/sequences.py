@@ -14,6 +14,8 @@ from shannoncode.runtime.vectors import (
     I32x16,
     U8x32,
     U8x64,
+    Vector,
+    at_most,
     convert,
     largest,
     load,
@@ -58,7 +60,7 @@ class Sequences(Struct):
     literals: Out[U8] = field(U8, MOST_LITERALS + _SLACK)
     runs: Out[I32] = field(I32, MOST_SEQUENCES + _SLACK)
     starts: Out[I32] = field(I32, MOST_SEQUENCES)  # the encoder's alone: where each run lies in the data
-    lengths: Out[I32] = field(I32, MOST_SEQUENCES + _SLACK)  # the decoder's alone, less SHORTEST_MATCH
+    lengths: Out[I32] = field(I32, MOST_SEQUENCES + _SLACK)  # less SHORTEST_MATCH
 
 
 def stream_of(part: Sequences, kind: int) -> Out[U8]:
@@ -77,36 +79,23 @@ def next_part(part: Sequences) -> None:
     fill(part.sizes, 0)
 
 
-def _put_length(stream: Out[U8], at: int, excess: int) -> int:
-    """Nothing if it is negative."""
-    if rarely(excess >= ESCAPE):
-        write(stream, at, U32, excess << 8 | ESCAPE)
-        return at + 4
-    stream[at] = excess
-    return at + (excess >= 0)
-
-
 @outlined
 def add_matches(part: Sequences, data: Span[U8], matches: Span[Match]) -> None:
     """A sequence for each match, less what the part already covers."""
     at, count, literals = part.at, part.sizes[TOKENS], part.sizes[LITERALS]
-    runs, lengths = part.sizes[RUN_LENGTHS], part.sizes[MATCH_LENGTHS]
     for index in range(len(matches)):
         match = matches[index]
         run, end = max(match.start - at, 0), match.end
         length = end - at - run - SHORTEST_MATCH
         if rarely(length < WORTH_A_MATCH - SHORTEST_MATCH):
             continue
-        part.starts[count], part.runs[count], part.offsets[RECENT + count] = at, run, match.offset
-        part.tokens[count] = min(length, LONG_MATCH) << RUN_BITS | min(run, LONG_RUN)
+        part.starts[count], part.runs[count], part.lengths[count] = at, run, length
+        part.offsets[RECENT + count] = match.offset
         store(part.literals, literals, load(U8x32, data, at))
         if rarely(run > 32):
             copy(part.literals[literals:], data[at : at + run])
-        runs = _put_length(part.run_lengths, runs, run - LONG_RUN)
-        lengths = _put_length(part.match_lengths, lengths, length - LONG_MATCH)
         at, count, literals = end, count + 1, literals + run
     part.at, part.sizes[TOKENS], part.sizes[OFFSETS], part.sizes[LITERALS] = at, count, count, literals
-    part.sizes[RUN_LENGTHS], part.sizes[MATCH_LENGTHS] = runs, lengths
 
 
 def add_literals(part: Sequences, data: Span[U8], stop: int) -> None:
@@ -117,12 +106,17 @@ def add_literals(part: Sequences, data: Span[U8], stop: int) -> None:
     part.at += len(rest)
 
 
+def bit_lengths(numbers: Vector) -> Vector:
+    """From 1 to 2**24, each of which a float holds exactly."""
+    return (reinterpret(convert(numbers, F32), I32) >> 23) - 126
+
+
 def split_offsets(part: Sequences, raw: Out[I32]) -> None:
     """Into symbols, and numbers whose low bits are the raw ones."""
     for at in range(0, part.sizes[OFFSETS], 16):
         offsets = load(I32x16, part.offsets, at + RECENT)
         high = (offsets + 7) >> 3
-        symbols = ((reinterpret(convert(high, F32), I32) >> 23) - 126) << 3 | (offsets + 7) & 7  # by the exponent
+        symbols = bit_lengths(high) << 3 | (offsets + 7) & 7
         for earlier in unrolled(RECENT):
             symbols = where(load(I32x16, part.offsets, at + earlier) == offsets, RECENT - 1 - earlier, symbols)
         store(part.symbols, at, symbols)
@@ -157,6 +151,33 @@ def _first(mask: int, count: int) -> int:
     return mask & shift_right(-1, 64 - min(count, 64))
 
 
+def _going_on(tokens: Span[U8], at: int, count: int, shift: int, long: int) -> int:
+    """A bit for each of the next 64 tokens whose field is too small for its length."""
+    return _first(mask_bits(load(U8x64, tokens, at) & long << shift == long << shift), count - at)
+
+
+def _put_excess(tokens: Span[U8], count: int, shift: int, long: int, lengths: Span[I32], stream: Out[U8]) -> int:
+    size = 0
+    for at in range(0, count, 64):
+        going_on = _going_on(tokens, at, count, shift, long)
+        while going_on:
+            excess, going_on = lengths[at + trailing_zeros(going_on)] - long, going_on & (going_on - 1)
+            write(stream, size, U32, where(excess < ESCAPE, excess, excess << 8 | ESCAPE))
+            size += where(excess < ESCAPE, 1, 4)
+    return size
+
+
+@outlined
+def split_lengths(part: Sequences) -> None:
+    """Into tokens, and what goes on in the two streams."""
+    count, sizes = part.sizes[TOKENS], part.sizes
+    for at in range(0, count, 16):
+        runs, lengths = load(I32x16, part.runs, at), load(I32x16, part.lengths, at)
+        store(part.tokens, at, at_most(lengths, LONG_MATCH) << RUN_BITS | at_most(runs, LONG_RUN))
+    sizes[RUN_LENGTHS] = _put_excess(part.tokens, count, 0, LONG_RUN, part.runs, part.run_lengths)
+    sizes[MATCH_LENGTHS] = _put_excess(part.tokens, count, RUN_BITS, LONG_MATCH, part.lengths, part.match_lengths)
+
+
 def join_lengths(
     tokens: Span[U8], count: int, shift: int, long: int, stream: Span[U8], out: Out[I32]
 ) -> tuple[int, int]:
@@ -167,7 +188,7 @@ def join_lengths(
         store(out, at, fields)
         sums += where(load(I32x16, LANE_NUMBERS, 0) < count - at, fields, 0)
     for at in range(0, count, 64):
-        going_on = _first(mask_bits(load(U8x64, tokens, at) & long << shift == long << shift), count - at)
+        going_on = _going_on(tokens, at, count, shift, long)
         while going_on:
             excess, used = stream[used], used + 1
             if rarely(excess == ESCAPE):
