@@ -244,7 +244,9 @@ def parse(
     for number in unrolled(_COUNTS[effort]):
         index = _index(effort, number)
         bits = min(index.slot_bits, position_bits - index.group_bits)
-        key_bytes = 6 if effort == GREEDY and position_bits <= 18 else index.key_bytes  # less data has shorter matches
+        key_bytes = index.key_bytes
+        if effort == GREEDY:  # less data has shorter matches
+            key_bytes -= (position_bits <= 18) + (position_bits <= 16)
         table = HashTable(entries, bits, key_bytes, index.group_bits if number else chunk.first_group_bits)
         look_up(data, base, size, table, position_bits, parser.candidates[number])
         entries = entries[1 << bits :]
