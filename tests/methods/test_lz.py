@@ -85,6 +85,12 @@ def test_the_greatest_effort_leaves_chance_matches_among_digits():
     assert len(sc.compress(data, level=3)) < 1.12 * 32 * 5000
 
 
+def test_cheap_literals_do_not_spoil_the_matches_of_what_follows():
+    first, second = contents.skewed(200_000, b"\0", b"\1" * 8), prose(200_000)
+    apart = len(sc.compress(first, level=3)) + len(sc.compress(second, level=3))
+    assert len(sc.compress(first + second, level=3)) < 1.05 * apart
+
+
 @efforts
 def test_only_records_have_delta_literals(effort):
     for block, delta in ((contents.cells(20_000), 1), (ENGLISH, 0), (SOURCE, 0)):

@@ -35,11 +35,11 @@ def _put_run(part: Sequences, index: int, data: Span[U8], out: Out[U8], size: in
     return size + run
 
 
-def sampled_bits(part: Sequences, data: Span[U8], delta: bool) -> float:
-    """About what a literal costs."""
-    sample, counts, count, size = stack(U8, _ROOM), stack(U32, 256), part.sizes[TOKENS], 0
+def sampled_bits(part: Sequences, first: int, data: Span[U8], delta: bool) -> float:
+    """About what a literal costs, in the sequences from `first` on."""
+    sample, counts, count, size = stack(U8, _ROOM), stack(U32, 256), part.sizes[TOKENS] - first, 0
     for turn in range(min(count, _SAMPLED_RUNS)):
-        size = _put_run(part, (turn * _GOLDEN & 0xFFFF) * count >> 16, data, sample, size, delta)
+        size = _put_run(part, first + ((turn * _GOLDEN & 0xFFFF) * count >> 16), data, sample, size, delta)
         if size >= _SAMPLE:
             break
     fill(counts, 0)
@@ -52,7 +52,7 @@ def sampled_bits(part: Sequences, data: Span[U8], delta: bool) -> float:
 def subtract_if_cheaper(part: Sequences, data: Span[U8], rest: int) -> None:
     """`rest` plain literals will follow those of the sequences. Decoding takes time, so each must save 0.2 bits."""
     literals, size = part.sizes[LITERALS], 0
-    saving = sampled_bits(part, data, False) - sampled_bits(part, data, True) if literals >= _SAMPLE else 0.0
+    saving = sampled_bits(part, 0, data, False) - sampled_bits(part, 0, data, True) if literals >= _SAMPLE else 0.0
     part.delta = saving * literals > 0.2 * (literals + rest)
     for index in range(part.sizes[TOKENS] * part.delta):
         size = _put_run(part, index, data, part.literals, size, True)
