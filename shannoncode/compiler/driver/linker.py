@@ -24,7 +24,7 @@ _PYTHON = """
     PyFloat_AsDouble PyFloat_FromDouble PyList_Append PyLong_AsLongLong PyLong_FromLongLong PyModuleDef_Init
     PyObject_GetBuffer PyObject_IsTrue Py_IncRef
 """.split()  # noqa: SIM905
-_PYTHON_DATA = ["PyExc_IndexError", "PyExc_TypeError", "_Py_NoneStruct"]
+_PYTHON_DATA = ["PyExc_IndexError", "PyExc_TypeError", "PyExc_ValueError", "_Py_NoneStruct"]
 
 
 def _zig(folder: Path, *words: object) -> None:
