@@ -7,9 +7,10 @@ from typing import Any
 import click
 
 from shannoncode import teaching
-from shannoncode.cli.lesson_input import WordsGroup, read_chain, read_source, source_options, table_options
+from shannoncode.cli.lesson_input import Words, read_chain, read_source, source_options, table_options
 from shannoncode.cli.lesson_output import Output, output_options
 from shannoncode.cli.options import together
+from shannoncode.cli.parsing import Group
 from shannoncode.errors import reworded
 from shannoncode.render.document import Paragraph, Table
 
@@ -21,17 +22,12 @@ _seed_and_output = together(
 )
 
 
-class _Experiments(WordsGroup):
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
+class _Experiments(Group):
+    command_class, noun = Words, "experiment"
+
+    def matches(self, word: str, name: str) -> bool:
         """The start of a name will do, if it starts only one."""
-        names = [name for name in self.commands if name.startswith(args[0].lower())]
-        if ctx.resilient_parsing:  # the shell is completing, and wants no error
-            return super().resolve_command(ctx, args)
-        if len(names) != 1:
-            raise click.UsageError(f"there is no experiment {args[0]!r}. Choose from {', '.join(self.commands)}.")
-        return super().resolve_command(ctx, [names[0], *args[1:]])
+        return name.startswith(word)
 
 
 def _run(

@@ -5,7 +5,7 @@ import importlib
 import click
 
 from shannoncode import __version__
-from shannoncode.cli.parsing import invoke
+from shannoncode.cli.parsing import Group, invoke
 from shannoncode.cli.running import run
 
 _USAGE_STATUS = 2
@@ -27,7 +27,7 @@ COMMANDS = (
 )
 
 
-class _Commands(click.Group):
+class _Commands(Group):
     """Imports only the subcommand that is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -35,13 +35,6 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return importlib.import_module(f"{__package__}.{cmd_name}").command if cmd_name in COMMANDS else None
-
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in COMMANDS and not ctx.resilient_parsing:
-            raise click.UsageError(f"there is no command {args[0]!r}. Choose from {', '.join(COMMANDS)}.")
-        return super().resolve_command(ctx, args)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -36,15 +36,6 @@ class Words(click.Command):
         return super().parse_args(ctx, args)
 
 
-class WordsGroup(click.Group):
-    """Such commands, listed in the order in which they are defined."""
-
-    command_class = Words
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-
 normalize_option = click.option(
     "--normalize-weights", "normalize", is_flag=True, help="Divide probabilities by their sum, if that is not 1."
 )

@@ -11,7 +11,7 @@ import click
 from shannoncode import teaching
 from shannoncode.cli.lesson_input import (
     Typed,
-    WordsGroup,
+    Words,
     check_one_way,
     coded_messages,
     counted,
@@ -23,6 +23,7 @@ from shannoncode.cli.lesson_input import (
 )
 from shannoncode.cli.lesson_output import TABLE_FORMATS, TREE_FORMATS, Output, output_options
 from shannoncode.cli.options import FILE, together
+from shannoncode.cli.parsing import Group
 from shannoncode.render.document import Paragraph
 
 _message = click.option("--message", "--encode", metavar="MESSAGE", help="The message, if it is not the last word.")
@@ -35,13 +36,8 @@ _alphabet = click.option(
 )
 
 
-class _Coders(WordsGroup):
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0].lower() not in self.commands and not ctx.resilient_parsing:
-            raise click.UsageError(f"name a coder first: {', '.join(self.commands)}. {args[0]!r} is none of them.")
-        return super().resolve_command(ctx, [args[0].lower(), *args[1:]])
+class _Coders(Group):
+    command_class, noun = Words, "coder"
 
 
 def _model_words(words: Sequence[str]) -> Sequence[str]:

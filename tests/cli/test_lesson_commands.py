@@ -182,7 +182,7 @@ def test_a_picture_never_replaces_the_input():
         ("code abac --plot tree.gif", ".svg"),
         ("code a=1 b=1 --codewords a=0 b=1", "in quotes"),
         ("code --codewords a=0 b=01 --decode 0", "not prefix-free"),
-        ("trace abac", "name a coder"),
+        ("trace abac", "there is no coder"),
         ("trace arithmetic weights.csv", "no message"),
         ("trace arithmetic weights.csv --decode 01", "--length"),
         ("bounds blocks --block 40", "at most 16"),
