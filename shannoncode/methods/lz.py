@@ -101,9 +101,12 @@ def _itemise(parts: Span[Part], bits: Out[Bits]) -> None:
 
 
 def _buffer_sizes(size: int, effort: int) -> tuple[int, ...]:
-    """A sequence stands for four bytes or more, so neither its symbols nor its raw bits outgrow the block."""
-    parts = 2 * size // PART_WEIGHT + 1
-    return _Encoder.nbytes, 4 * entries_for(effort, size), parts * Part.nbytes, size + _SLACK, size + _SLACK
+    """A match has four bytes or more, which make room for its raw bits and for up to four symbols.
+
+    It has two symbols more only after a run of over 256 literals, whose length is escaped.
+    """
+    parts, symbols = 2 * size // PART_WEIGHT + 1, size + size // 128
+    return _Encoder.nbytes, 4 * entries_for(effort, size), parts * Part.nbytes, symbols + _SLACK, size + _SLACK
 
 
 def encode(block: memoryview, out: memoryview, request: Request) -> Account | None:

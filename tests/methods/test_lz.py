@@ -53,6 +53,13 @@ def test_any_size_and_any_period_round_trip(effort):
         assert sc.decompress(sc.compress(block, level=effort)) == block
 
 
+@efforts
+def test_the_streams_may_be_longer_than_the_block(effort):
+    """A run of 262 takes four bytes to state, so these sequences have more symbols than their matches save."""
+    block = contents.marked(400_000, 262, 64)
+    assert sc.decompress(sc.compress(block, level=effort)) == block
+
+
 def test_the_largest_block_has_the_greatest_offsets_and_lengths():
     block = ENGLISH + bytes((16 << 20) - 2 * len(ENGLISH)) + ENGLISH
     payload, _ = payload_of(lz, block)

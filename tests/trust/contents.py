@@ -108,3 +108,9 @@ def cells(size, seed=0):
     values = itertools.accumulate(byte < 40 for byte in noise(size // 12 + 1, seed))
     records = (struct.pack("<4HI", 638, cell // 230, cell % 230, 15, value % 5) for cell, value in enumerate(values))
     return b"".join(records)[:size]
+
+
+def marked(size, gap, alphabet, seed=0):
+    """Noise with the same four bytes after every `gap`. The second row repeats the first, to give their offset away."""
+    fill = noise(size + gap, seed).translate(bytes(byte % alphabet for byte in range(256)))
+    return b"".join(fill[at : at + gap] + b"WXYZ" for at in (0, *range(0, size, gap)))[:size]

@@ -233,6 +233,7 @@ def odd_content(random, size):
         lambda size: contents.fasta(size, random.choice([b"\n", b"\r\n"]), seed),
         lambda size: contents.symbol_table(size, seed),
         lambda size: contents.cells(size, seed),
+        lambda size: contents.marked(size, random.choice([7, 33, 262]), random.choice([64, 256]), seed),
     ]
     return b"".join(random.choice(kinds)(end - start) for start, end in itertools.pairwise(cuts))
 
