@@ -44,15 +44,15 @@ def _copy_all(part: Sequences, count: int, out: Out[U8], delta: bool) -> bool:
         run, length, offset = part.runs[index], part.lengths[index] + SHORTEST_MATCH, part.offsets[RECENT + index]
         if rarely(offset > at + run):
             return False
-        # Loaded before the literals are stored, a near source waits for one store and not for two.
-        first, match = load(U8x32, part.literals, literals), load(U8x32, out, at + run - offset)
+        # Delta literals wait for a near source. Their match is loaded with it, so as not to wait for them in turn.
+        first, early = load(U8x32, part.literals, literals), load(U8x32, out, at + run - offset)
         store(out, at, first + prediction(out, at, run, offset) if delta else first)
         if rarely(run > 32):
             for done in range(32, run, 32):
                 store(out, at + done, load(U8x32, part.literals, literals + done))
         at, literals = at + run, literals + run
-        store(out, at, match)
-        if rarely(length > 32) or rarely(run + length > offset):
+        store(out, at, early if delta else load(U8x32, out, at - offset))
+        if rarely(length > 32) or rarely(run * delta + length > offset):
             store(out, at, load(U8x32, out, at - offset))
             if length > _SHORT:
                 copy_match(out, at, offset, length)

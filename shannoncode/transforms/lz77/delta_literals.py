@@ -13,6 +13,7 @@ from shannoncode.transforms.lz77.sequences import LITERALS, RECENT, TOKENS, Sequ
 
 _SAMPLED_RUNS, _SAMPLE, _FEWEST = 384, 1024, 128  # the last two count literals
 _ROOM = _SAMPLE + 32
+_WORTH = 0.35  # bits that each literal must save, as copying them takes longer
 _GOLDEN = 40503  # 2**16 over the golden ratio, whose multiples keep in step with no size of record
 
 
@@ -50,9 +51,9 @@ def sampled_bits(part: Sequences, first: int, data: Span[U8], delta: bool) -> fl
 
 @outlined
 def subtract_if_cheaper(part: Sequences, data: Span[U8], rest: int) -> None:
-    """`rest` plain literals will follow those of the sequences. Decoding takes time, so each must save 0.2 bits."""
+    """`rest` plain literals will follow those of the sequences."""
     literals, size = part.sizes[LITERALS], 0
     saving = sampled_bits(part, 0, data, False) - sampled_bits(part, 0, data, True) if literals >= _SAMPLE else 0.0
-    part.delta = saving * literals > 0.2 * (literals + rest)
+    part.delta = saving * literals > _WORTH * (literals + rest)
     for index in range(part.sizes[TOKENS] * part.delta):
         size = _put_run(part, index, data, part.literals, size, True)
