@@ -14,10 +14,11 @@ from shannoncode.counting.dependence import Dependence
 from shannoncode.measures import entropy_of_counts
 from shannoncode.records import Record
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import I16x16, I32x8, U8x32
 from shannoncode.runtime.memory import zeros
 from shannoncode.runtime.scalars import I64, U8, U32, count_ones, shift_right, swap_bytes, where
 from shannoncode.runtime.spans import Out, Span, read
-from shannoncode.runtime.vectors import I16x16, I32x8, U8x32, load, multiply_add_pairs, splat, store, total
+from shannoncode.runtime.vectors import load, multiply_add_pairs, splat, store, total
 from shannoncode.sources.streams import Source, chunks, name_of
 
 _POINT_BYTES = 6  # two big-endian coordinates of 24 bits

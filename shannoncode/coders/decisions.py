@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from shannoncode.coders.range_coder import Coder, code_bit, decode_interval, encode_interval, quantile
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import Pattern
 from shannoncode.runtime.scalars import F64, U8, U16, bit_length, count_ones, divide, where
 from shannoncode.runtime.spans import Out
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import Pattern, Vector, mask_bits, multiply_high, reinterpret, shuffle, store
+from shannoncode.runtime.vectors import Vector, mask_bits, multiply_high, reinterpret, shuffle, store
 
 _PRECISION = 16
 _LAST = Pattern([15] * 16)

@@ -26,10 +26,11 @@ from shannoncode.models.runs.run_lengths import (
     update_length,
 )
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import U8x32
 from shannoncode.runtime.scalars import F64, I16, U8, U16, bit_length, rarely, trailing_zeros
 from shannoncode.runtime.spans import Out, Span, fill, stack, view
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import U8x32, Vector, load, mask_bits, splat, store
+from shannoncode.runtime.vectors import Vector, load, mask_bits, splat, store
 from shannoncode.transforms.bwt import SPARE_BYTES
 from shannoncode.transforms.long_range import SHORTEST, Match
 

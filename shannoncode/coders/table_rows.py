@@ -9,9 +9,10 @@ from typing import Any
 from shannoncode.coders.bits import Writer, get_number, put_number
 from shannoncode.counting.code_length import sum_of
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import U32x32
 from shannoncode.runtime.scalars import U8, U32, bit_length, count_ones, trailing_zeros
 from shannoncode.runtime.spans import Out, Span, fill
-from shannoncode.runtime.vectors import U32x32, load, mask_bits
+from shannoncode.runtime.vectors import load, mask_bits
 
 FIRST_LEVEL = 8
 _GREATEST_ROOT = 1 << 14

@@ -1,9 +1,10 @@
 """The code length of 256 counts, quickly and the same on every CPU."""
 
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import F32x16, I64x16, U32x16
 from shannoncode.runtime.scalars import F32, I32, U32
 from shannoncode.runtime.spans import Out, Span
-from shannoncode.runtime.vectors import F32x16, I64x16, U32x16, Vector, convert, load, reinterpret, splat, store, total
+from shannoncode.runtime.vectors import Vector, convert, load, reinterpret, splat, store, total
 
 
 def sum_of(row: Span[U32]) -> int:

@@ -12,23 +12,11 @@ from typing import Any
 
 from shannoncode.counting.positional_popcount import FEWEST, LONGEST_RUN, Quarter, count_by_popcount
 from shannoncode.runtime.kernel import kernel, outlined
+from shannoncode.runtime.lanes import I32x16, U8x32, U16x16, U32x16
 from shannoncode.runtime.scalars import I64, U8, U16, U32, count_ones, unrolled
 from shannoncode.runtime.spans import Out, Span, fill, prefetch, read, stack, view
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import (
-    I32x16,
-    U8x32,
-    U16x16,
-    U32x16,
-    has_wide_permutes,
-    largest,
-    load,
-    mask_bits,
-    splat,
-    store,
-    store_selected,
-    total,
-)
+from shannoncode.runtime.vectors import has_wide_permutes, largest, load, mask_bits, splat, store, store_selected, total
 from shannoncode.runtime.workspace import Workspace
 
 PAIRS = 1 << 16

@@ -6,9 +6,10 @@ Pearson's chi-square on pairs of bytes finds what a short context would predict,
 from collections.abc import Sequence
 
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import U8x32
 from shannoncode.runtime.scalars import GOLDEN, U8, U16, U32, shift_right, trailing_zeros
 from shannoncode.runtime.spans import Out, Span, fill, read
-from shannoncode.runtime.vectors import U8x32, load, mask_bits
+from shannoncode.runtime.vectors import load, mask_bits
 from shannoncode.runtime.workspace import Workspace
 
 _SMALLEST_JUDGED = 1 << 15  # below this the test is too weak to trust, and coding is quick anyway

@@ -6,13 +6,11 @@ word, and the count of a byte is the number of words in which its bit is set. Ca
 """
 
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import U8x64, U8x256, U16x8, U16x64, U64x8
 from shannoncode.runtime.scalars import I64, U8, U16, U32, U64, count_ones, unrolled, where
 from shannoncode.runtime.spans import Out, Span, fill, prefetch, stack
 from shannoncode.runtime.structs import Struct, field
 from shannoncode.runtime.vectors import (
-    Lanes,
-    U8x64,
-    U8x256,
     Vector,
     compress,
     convert,
@@ -24,8 +22,6 @@ from shannoncode.runtime.vectors import (
     splat,
     store,
 )
-
-U16x8, U16x64, U64x8 = Lanes(U16, 8), Lanes(U16, 64), Lanes(U64, 8)
 
 _PLANES = 5
 _GROUP = 8 << _PLANES  # the bytes that carry once, at most, out of the last plane

@@ -5,9 +5,10 @@ vectors do quickly. So a count is zero only for a byte that does not occur.
 """
 
 from shannoncode.counting.histogram import Counters, count_into
+from shannoncode.runtime.lanes import U8x16, U8x64
 from shannoncode.runtime.scalars import U8, U16, U32, shift_right, trailing_zeros
 from shannoncode.runtime.spans import Out, Span, Table, fill, prefetch, stack
-from shannoncode.runtime.vectors import U8x16, U8x64, load, mask_bits, pick_bytes, reinterpret, store
+from shannoncode.runtime.vectors import load, mask_bits, pick_bytes, reinterpret, store
 
 BITS = Table(U8, lambda: [1 << (row & 7) for row in range(16)])
 

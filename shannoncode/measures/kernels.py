@@ -13,9 +13,10 @@ from shannoncode.measures import terms
 from shannoncode.measures.terms import atanh_less_first_term
 from shannoncode.measures.units import BITS_PER_NAT
 from shannoncode.runtime.kernel import Kernel, kernel
+from shannoncode.runtime.lanes import Lanes
 from shannoncode.runtime.scalars import F64, U64, where
 from shannoncode.runtime.spans import Out, Span, Table, prefetch
-from shannoncode.runtime.vectors import Lanes, Vector, load, reinterpret, splat, total
+from shannoncode.runtime.vectors import Vector, load, reinterpret, splat, total
 
 LANES = 8
 F64x8 = Lanes(F64, LANES)

@@ -15,13 +15,13 @@ from shannoncode.measures.arrays import Floats
 from shannoncode.measures.exponential import LOWEST, LOWEST_SINGLE, exponential, single_exponential
 from shannoncode.measures.kernels import LANES, F64x8, last_values
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import F32x32, F64x16, F64x32, Lanes
 from shannoncode.runtime.scalars import F32, F64, unrolled, where
 from shannoncode.runtime.spans import Out, Span, prefetch
-from shannoncode.runtime.vectors import F64x16, Lanes, Vector, convert, largest, load, splat, store, total
+from shannoncode.runtime.vectors import Vector, convert, largest, load, splat, store, total
 
 _NEVER = -math.inf
 # Each step waits for the last, so two registers' worth run side by side. Four would spill under AVX2.
-F32x32, F64x32 = Lanes(F32, 32), Lanes(F64, 32)
 _STEP = 32  # logits
 _COLUMNS = 16
 _RUN = 8 * _STEP  # summed in float32, before they join the row's sum in doubles

@@ -34,11 +34,10 @@ from shannoncode.methods.stored_counts import ORDER_MASK
 from shannoncode.models.static.contexts import Tables
 from shannoncode.models.static.frequencies import normalise, row_of
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import U32x256
 from shannoncode.runtime.scalars import I32, I64, U8, U32, bit_length, trailing_zeros
 from shannoncode.runtime.spans import Out, Span, stack, view
-from shannoncode.runtime.vectors import Lanes, largest, load
-
-U32x256 = Lanes(U32, 256)
+from shannoncode.runtime.vectors import largest, load
 
 PART = 1 << 20  # at order 0, the bytes that share a table
 LEAST_PRECISION = 10

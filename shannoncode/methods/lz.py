@@ -63,14 +63,13 @@ def _encode(
     data: Span[U8],
     size: int,
     effort: int,
-    held: Out[_Encoder],
+    work: _Encoder,
     entries: Out[U32],
     parts: Out[Part],
     symbols: Out[U8],
     raw: Out[I32],
     out: Out[U8],
 ) -> int:
-    work = held[0]
     waiting = Waiting(work.totals, parts, symbols, raw)
     work.totals.header_bytes = 1
     fill(entries, 0)
@@ -83,8 +82,8 @@ def _encode(
 
 
 @kernel
-def _decode(packed: Span[U8], predefined: Span[SlotTable], out: Out[U8], held: Out[_Decoder]) -> bool:
-    reader, part, states = held[0].reader, held[0].part, stack(I32, MOST_LANES)[: 1 << packed[0]]
+def _decode(packed: Span[U8], predefined: Span[SlotTable], out: Out[U8], work: _Decoder) -> bool:
+    reader, part, states = work.reader, work.part, stack(I32, MOST_LANES)[: 1 << packed[0]]
     reader.at, reader.end, reader.filled = 1, get_states(packed, states), 0
     start_block(part)
     while part.at < len(out):
@@ -95,9 +94,9 @@ def _decode(packed: Span[U8], predefined: Span[SlotTable], out: Out[U8], held: O
 
 
 @kernel
-def _itemise(parts: Span[Part], bits: Out[Bits]) -> None:
+def _itemise(parts: Span[Part], bits: Bits) -> None:
     for index in range(len(parts)):
-        add_bits(parts[index], bits[0])
+        add_bits(parts[index], bits)
 
 
 def _buffer_sizes(size: int, effort: int) -> tuple[int, ...]:

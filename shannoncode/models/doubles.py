@@ -3,9 +3,10 @@
 from typing import Any
 
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import LANE_NUMBERS, F64x16, I32x16
 from shannoncode.runtime.scalars import F64, where
 from shannoncode.runtime.spans import Span
-from shannoncode.runtime.vectors import LANE_NUMBERS, F64x16, I32x16, convert, load, lookup
+from shannoncode.runtime.vectors import convert, load, lookup
 
 
 def sixteen(values: Span[Any], first: int, stride: int) -> Any:

@@ -17,10 +17,11 @@ import math
 from typing import Any
 
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import F64x16, I64x16
 from shannoncode.runtime.scalars import F64, I64, U32, count_ones, divide, rarely, where
 from shannoncode.runtime.spans import Out, Span
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import F64x16, I64x16, Vector, convert, load, mask_bits, splat
+from shannoncode.runtime.vectors import Vector, convert, load, mask_bits, splat
 
 PRECISION = 31  # so that cumulative frequencies fit the signed 32-bit lanes that every CPU can compare
 WHOLE = 1 << PRECISION

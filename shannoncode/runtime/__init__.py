@@ -15,5 +15,5 @@ with it and inlined. Inside a kernel:
 - Calls are positional, to functions imported by name, and `:=` does not compile.
 - Indexing is unchecked, unless SHANNONCODE_BOUNDSCHECK=1 turns a stray access into an IndexError.
 
-`scalars`, `spans`, `structs` and `vectors` list what a kernel can say. `compiler/` gives each word its machine code.
+`scalars`, `spans`, `structs`, `lanes` and `vectors` list what a kernel can say. `compiler/` gives it machine code.
 """

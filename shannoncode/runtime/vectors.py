@@ -1,43 +1,10 @@
 """SIMD vectors. Every operation gives the same lanes on every CPU; only its speed differs."""
 
-from collections.abc import Iterable
 from typing import Any
 
-from shannoncode.runtime.scalars import F32, F64, I16, I32, I64, U8, U16, U32, CompiledOnly, Static
-from shannoncode.runtime.spans import Out, Span, Table
-
-
-class Lanes(Static):
-    """A kind of vector, such as Lanes(U32, 16). It may be wider than the CPU's registers."""
-
-    def __init__(self, element: type, count: int) -> None:
-        self.element, self.count = element, count
-
-    def __repr__(self) -> str:
-        return f"{self.element.__name__}x{self.count}"
-
-
-# The kinds that several modules use.
-U8x16, U8x32, U8x64, U8x256 = Lanes(U8, 16), Lanes(U8, 32), Lanes(U8, 64), Lanes(U8, 256)
-U16x16, U16x32, I16x16 = Lanes(U16, 16), Lanes(U16, 32), Lanes(I16, 16)
-U32x16, U32x32, I32x8, I32x16, I32x32 = Lanes(U32, 16), Lanes(U32, 32), Lanes(I32, 8), Lanes(I32, 16), Lanes(I32, 32)
-I64x8, I64x16, F32x16, F32x32, F64x16 = Lanes(I64, 8), Lanes(I64, 16), Lanes(F32, 16), Lanes(F32, 32), Lanes(F64, 16)
-
-
-class Pattern(Static):
-    """The lanes that a shuffle picks."""
-
-    def __init__(self, lanes: Iterable[int]) -> None:
-        self.lanes = tuple(lanes)
-
-    def __repr__(self) -> str:
-        return f"Pattern{self.lanes}"
-
-
-# For 16 lanes: the first or the last halves of two vectors, interleaved; and each lane's number.
-ZIP_LOW = Pattern(lane // 2 + lane % 2 * 16 for lane in range(16))
-ZIP_HIGH = Pattern(lane + 8 for lane in ZIP_LOW.lanes)
-LANE_NUMBERS = Table(I32, lambda: range(16))
+from shannoncode.runtime.lanes import Lanes, Pattern
+from shannoncode.runtime.scalars import F32, I32, CompiledOnly
+from shannoncode.runtime.spans import Out, Span
 
 
 class Vector:
@@ -211,3 +178,8 @@ def at_least(vector: Any, bound: float) -> Any:
 
 def at_most(vector: Any, bound: float) -> Any:
     return min(vector, bound)
+
+
+def bit_lengths(numbers: Vector) -> Vector:
+    """I32 lanes, from a float's exponent. Right from 1 to 2**24, and further if no number rounds up to a power of 2."""
+    return (reinterpret(convert(numbers, F32), I32) >> 23) - 126

@@ -9,9 +9,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import U8x32
 from shannoncode.runtime.scalars import GOLDEN, I64, U8, rarely, shift_right, trailing_zeros
 from shannoncode.runtime.spans import Out, Span, read
-from shannoncode.runtime.vectors import U8x32, load, mask_bits
+from shannoncode.runtime.vectors import load, mask_bits
 
 _SLACK = 32  # bytes after the text, for whole vectors and words to be read from
 _LONG = 1024  # bytes

@@ -5,9 +5,10 @@ A call names its function by a distance, so no two calls to it look alike. By ad
 """
 
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import U8x32
 from shannoncode.runtime.scalars import GOLDEN, I32, U8, U32, shift_right, swap_bytes, trailing_zeros
 from shannoncode.runtime.spans import Out, Span, fill, read, stack, write
-from shannoncode.runtime.vectors import U8x32, load, mask_bits
+from shannoncode.runtime.vectors import load, mask_bits
 from shannoncode.transforms.long_range import Match
 
 _CALL, _JUMP = 0xE8, 0xE9  # opcodes, before a distance of four bytes

@@ -115,10 +115,8 @@ def forward(
                         matches[place].step, last_offset = offset - last_offset, offset
                     count, done = count + listed, end
                     continue
-        table[slot], entries[index] = (
-            entry,
-            0,
-        )  # it stays among the literals, where the block's own method will find its repeats
+        # It stays among the literals, where the block's own method will find its repeats.
+        table[slot], entries[index] = entry, 0
     return count
 
 

@@ -13,10 +13,11 @@ row agree on an offset, the chain is followed both ways across the mismatches, a
 from typing import Any
 
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import U8x32
 from shannoncode.runtime.scalars import GOLDEN, I64, U8, U32, bit_length, leading_zeros, shift_right, trailing_zeros
 from shannoncode.runtime.spans import Out, Span, copy, copy_match, fill, read
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import U8x32, load, mask_bits
+from shannoncode.runtime.vectors import load, mask_bits
 
 SHORTEST = 8  # of a match in a chain
 WINDOW = 32  # bytes for each anchor. Finding and hashing one reads twice as many

@@ -5,9 +5,10 @@ depend on the bytes around them, as in a bitmap, they do best in the text. Other
 """
 
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import U8x64
 from shannoncode.runtime.scalars import I64, U8, U32, count_ones, rarely, trailing_zeros
 from shannoncode.runtime.spans import Out, Span, fill, stack
-from shannoncode.runtime.vectors import U8x64, load, mask_bits
+from shannoncode.runtime.vectors import load, mask_bits
 
 _LEAST_GAIN = 8  # bytes, for which a value is worth listing
 _TWO_BYTES, _FOUR_BYTES = 240, 255  # the least first bytes of the lengths that take so many

@@ -6,10 +6,11 @@ of the record before, which the BWT cannot see until the two are side by side.
 
 from shannoncode.counting.code_length import estimated_bits, sum_of
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import U8x64
 from shannoncode.runtime.scalars import GOLDEN, I64, U8, U32, count_ones, shift_right, unrolled
 from shannoncode.runtime.spans import Out, Span, copy, fill, read, stack
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import U8x64, load, mask_bits
+from shannoncode.runtime.vectors import load, mask_bits
 
 WIDEST = 64
 _SUCCESSOR_BITS = 14

@@ -6,9 +6,10 @@ A full line loses its ending, a shorter one stays as it is, and any other gets a
 import re
 
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import U8x32
 from shannoncode.runtime.scalars import U8, trailing_zeros
 from shannoncode.runtime.spans import Out, Span, copy
-from shannoncode.runtime.vectors import U8x32, load, mask_bits
+from shannoncode.runtime.vectors import load, mask_bits
 
 _LF, _CR = 10, 13
 _TWO_LINES = re.compile(rb"\n([\w+/*-]{48,255})(\r?)\n([\w+/*-]+)\2\n")  # with no columns that the breaks would align

@@ -55,7 +55,8 @@ from typing import NamedTuple
 from shannoncode.runtime.scalars import I64, U8
 from shannoncode.runtime.spans import Out, Span, Table
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import Lanes, splat
+from shannoncode.runtime.lanes import Lanes
+from shannoncode.runtime.vectors import splat
 
 SIZE, UNUSED, WEIGHTS, KIND = 10, 11, {"a": [12]}, Lanes(I64, 4)
 other = types.ModuleType("other")

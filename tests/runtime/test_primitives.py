@@ -8,14 +8,21 @@ import pytest
 from shannoncode.runtime import scalars as s
 from shannoncode.runtime import vectors as v
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import (
+    ZIP_LOW,
+    F32x16,
+    I16x16,
+    I32x8,
+    I32x16,
+    U8x16,
+    U8x32,
+    U8x256,
+    U16x32,
+    U16x256,
+)
 from shannoncode.runtime.scalars import F32, I16, I32, I64, U8, U16, U32
 from shannoncode.runtime.spans import Out, Span, Table, append, copy, fill, read, stack, view, write
 
-I16x16, I32x16, U8x16, U8x32, F32x16 = (
-    v.Lanes(*kind) for kind in [(I16, 16), (I32, 16), (U8, 16), (U8, 32), (F32, 16)]
-)
-I32x8 = v.Lanes(I32, 8)
-ZIP = v.Pattern(lane // 2 + lane % 2 * 16 for lane in range(16))
 SQUARES = Table(U16, lambda: [n * n for n in range(256)])
 
 
@@ -73,7 +80,7 @@ def fixed_point(x: Span[I16], y: Span[I16], out: Out[I32]) -> int:
     v.store(out, 48, v.multiply_high(v.opaque(a), b))
     v.store(out, 64, v.multiply_rounding(a, b))
     v.store(out, 80, s.where(a < b, max(a, 0), min(abs(b), a)))
-    v.store(out, 96, v.with_lane(v.shuffle(a, b, ZIP), 5, v.largest(a)))
+    v.store(out, 96, v.with_lane(v.shuffle(a, b, ZIP_LOW), 5, v.largest(a)))
     v.store(out, 112, v.multiply_add_pairs(a, b))
     out[120] = v.total(v.convert(a, I32)) + b[3]
     return v.mask_bits(a >= b)
@@ -136,9 +143,6 @@ def test_lanes_move_as_documented(rng):
     assert packed[3 : 3 + size] == x[x < 0].astype("<u2").tobytes()
     picked = np.where(indexes < 128, x.view(np.uint8)[indexes & 15], 0)
     assert out.tolist() == np.concatenate([np.where(x < 0, x & 0xFFFF, 0), (x & 255) ** 2, picked]).tolist()
-
-
-U8x64, U8x256, U16x32, U16x256 = (v.Lanes(*kind) for kind in [(U8, 64), (U8, 256), (U16, 32), (U16, 256)])
 
 
 @kernel

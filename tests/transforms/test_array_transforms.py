@@ -7,9 +7,9 @@ from shannoncode.coders.residuals.packing import add_packed, pack
 from shannoncode.counting.merge_sort import sort_numbers
 from shannoncode.models.arrays.column import Column
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import I32x16, I64x16
 from shannoncode.runtime.scalars import I32, I64, U8
 from shannoncode.runtime.spans import Out, Span, stack
-from shannoncode.runtime.vectors import I32x16, I64x16
 from shannoncode.sources.layouts import FLOAT, SIGNED
 from shannoncode.transforms.arrays import representation as maps
 from shannoncode.transforms.arrays.dictionary import Dictionary, rank_words

@@ -15,11 +15,10 @@ from shannoncode.coders.interleaved.states import (
 from shannoncode.coders.rans import State, decode_step, slot_of
 from shannoncode.models.static.frequencies import present
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import I32x16, U32x16
 from shannoncode.runtime.scalars import I32, I64, U8, U16, U32, shift_right, trailing_zeros, unrolled, where
 from shannoncode.runtime.spans import Out, Span, Table, prefetch, read, stack, view
 from shannoncode.runtime.vectors import (
-    I32x16,
-    U32x16,
     Vector,
     has_wide_permutes,
     load,

@@ -3,15 +3,10 @@
 from shannoncode.coders.interleaved.states import MOST_LANES, STATE_BITS, WORD_BITS, Interleaved, row_above, rows_below
 from shannoncode.coders.rans import State, encode_step
 from shannoncode.models.static.frequencies import distinct
+from shannoncode.runtime.lanes import I32x8, I32x16, Pattern, U8x64, U8x256, U32x64
 from shannoncode.runtime.scalars import F32, I32, U8, U16, U32, divide, unrolled, where
 from shannoncode.runtime.spans import Out, Span, prefetch, read, stack, view, write
 from shannoncode.runtime.vectors import (
-    I32x8,
-    I32x16,
-    Lanes,
-    Pattern,
-    U8x64,
-    U8x256,
     Vector,
     convert,
     has_wide_permutes,
@@ -26,7 +21,6 @@ from shannoncode.runtime.vectors import (
     with_lane,
 )
 
-U32x64 = Lanes(U32, 64)
 _ZIP = Pattern(lane // 2 + lane % 2 * 64 for lane in range(128))
 _BY_PAIRS, _PAIRED_BITS = -1, 12  # in place of an order; and the longest codeword that it takes
 _BATCH = 256  # the bytes that are looked up together

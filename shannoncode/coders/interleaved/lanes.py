@@ -7,9 +7,10 @@ the bytes before its start.
 from shannoncode.coders.interleaved.states import MOST_CONTEXT_LANES
 from shannoncode.models.static.contexts import context_before
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import ZIP_HIGH, ZIP_LOW, U8x16
 from shannoncode.runtime.scalars import I64, U8, unrolled
 from shannoncode.runtime.spans import Out, Span, stack
-from shannoncode.runtime.vectors import ZIP_HIGH, ZIP_LOW, U8x16, load, shuffle, store
+from shannoncode.runtime.vectors import load, shuffle, store
 
 
 def lane_start(size: int, lanes: int, lane: int) -> int:

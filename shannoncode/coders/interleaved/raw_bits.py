@@ -7,9 +7,10 @@ several passes, the lowest bits first.
 from shannoncode.coders.interleaved.states import LOWEST, WORD_BITS
 from shannoncode.coders.rans import State
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import I32x16
 from shannoncode.runtime.scalars import I32, U8, U16, where
 from shannoncode.runtime.spans import Out, Span, read, write
-from shannoncode.runtime.vectors import I32x16, load, load_selected, store, store_selected
+from shannoncode.runtime.vectors import load, load_selected, store, store_selected
 
 PASS_BITS = 15
 

@@ -8,6 +8,7 @@ descending order, as are their words when the stream is read from its end.
 from shannoncode.coders.interleaved.states import MOST_LANES, WORD_BITS, Interleaved
 from shannoncode.coders.rans import slot_of
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import Lanes, Pattern, U8x64, U8x128, U8x256, U16x32, U16x128, U16x256, U32x16
 from shannoncode.runtime.scalars import (
     U8,
     U16,
@@ -22,12 +23,6 @@ from shannoncode.runtime.scalars import (
 from shannoncode.runtime.spans import Out, Span, Table, prefetch, stack
 from shannoncode.runtime.structs import Struct, field
 from shannoncode.runtime.vectors import (
-    Lanes,
-    Pattern,
-    U8x64,
-    U8x256,
-    U16x32,
-    U32x16,
     Vector,
     expand,
     funnel_shift,
@@ -41,8 +36,6 @@ from shannoncode.runtime.vectors import (
     store,
 )
 
-U8x128 = Lanes(U8, 128)
-U16x128, U16x256 = Lanes(U16, 128), Lanes(U16, 256)
 _REVERSED, _LOW_BYTES_REVERSED = Pattern(range(31, -1, -1)), Pattern(range(62, -1, -2))
 _LANES = Table(U16, lambda: range(31, -1, -1))
 _HEAD, _TAIL = 7, 4  # the bits of a codeword that each of its two lookups takes

@@ -12,9 +12,10 @@ the bytes before each lane's segment, so that a byte's context is always in the 
 from typing import NamedTuple
 
 from shannoncode.coders.bits import SLACK, get_bits, put_bits, whole_bytes
+from shannoncode.runtime.lanes import I32x16
 from shannoncode.runtime.scalars import I32, U8, U32, bit_length
 from shannoncode.runtime.spans import Out, Span, fill, stack, view
-from shannoncode.runtime.vectors import I32x16, Vector, load, lookup
+from shannoncode.runtime.vectors import Vector, load, lookup
 
 LOWEST, STATE_BITS, WORD_BITS = 1 << 15, 31, 16
 MOST_LANES, MOST_CONTEXT_LANES = 128, 64

@@ -2,9 +2,10 @@
 
 from shannoncode.coders.prefix.code_lengths import merge_lightest, package_merge, parents_to_depths
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import I32x32
 from shannoncode.runtime.scalars import I32, I64, U32, reverse_bits, shift_right
 from shannoncode.runtime.spans import Out, Span, fill, stack
-from shannoncode.runtime.vectors import I32x32, convert, load, splat, total
+from shannoncode.runtime.vectors import convert, load, splat, total
 
 MOST_BITS = 15
 TREE_CELLS = 1280 + 2 * 256 * (MOST_BITS + 2)  # the work of choose_lengths: Huffman's tree, and package-merge's lists

@@ -28,10 +28,10 @@ from shannoncode.models.arrays.classes import (
 )
 from shannoncode.models.static.frequencies import distinct, row_of
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import Lanes
 from shannoncode.runtime.scalars import I64, U8, U32
 from shannoncode.runtime.spans import Out, Span, fill, stack, view
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import Lanes
 from shannoncode.transforms.arrays.elements import low_mask, padded
 from shannoncode.transforms.arrays.prediction import CHUNK, FILL
 

@@ -38,10 +38,11 @@ from shannoncode.models.arrays.classes import MOST_CLASSES, Classes, Counts, cla
 from shannoncode.models.arrays.sample import sample_size, sampled
 from shannoncode.models.static.frequencies import distinct, normalise, row_of
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import I64x16, Lanes, U8x16
 from shannoncode.runtime.scalars import F32, F64, I64, U8, U32, bit_length, where
 from shannoncode.runtime.spans import Out, Span, copy, fill, stack, view
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import I64x16, Lanes, U8x16, at_most, convert, largest, load, splat, store, total
+from shannoncode.runtime.vectors import at_most, convert, largest, load, splat, store, total
 from shannoncode.transforms.arrays.elements import low_mask, padded
 from shannoncode.transforms.arrays.prediction import FILL
 

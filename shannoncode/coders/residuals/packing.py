@@ -7,18 +7,10 @@ from typing import Any
 
 from shannoncode.models.arrays.bins import RUN, lane_bits, residuals_of
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import I32x8, I32x16, I64x8, I64x16, Lanes, Pattern, U8x16, U8x64, U16x32
 from shannoncode.runtime.scalars import I32, I64, U8, U16, U32, shift_right, where
 from shannoncode.runtime.spans import Out, Span, copy, read, stack, view, write
 from shannoncode.runtime.vectors import (
-    I32x8,
-    I32x16,
-    I64x8,
-    I64x16,
-    Lanes,
-    Pattern,
-    U8x16,
-    U8x64,
-    U16x32,
     Vector,
     funnel_shift,
     has_wide_permutes,

@@ -9,10 +9,11 @@ from shannoncode.methods.columns.header import get_header
 from shannoncode.models.arrays.bins import RUN
 from shannoncode.models.arrays.column import Column
 from shannoncode.runtime.kernel import kernel, outlined
+from shannoncode.runtime.lanes import I32x16, I64x16, Lanes, U8x16
 from shannoncode.runtime.scalars import I32, I64, U8, where
 from shannoncode.runtime.spans import Out, Span, copy, fill, view
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import I32x16, I64x16, Lanes, U8x16, load, store
+from shannoncode.runtime.vectors import load, store
 from shannoncode.transforms.arrays.dictionary import MOST_ENTRIES, look_up
 from shannoncode.transforms.arrays.elements import copy_elements, padded, scatter
 from shannoncode.transforms.arrays.prediction import (

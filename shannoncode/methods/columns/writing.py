@@ -9,9 +9,10 @@ from shannoncode.methods.columns.header import put_header
 from shannoncode.models.arrays.bins import RUN
 from shannoncode.models.arrays.column import Column
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import I32x16, I64x16, Lanes, U8x16
 from shannoncode.runtime.scalars import I32, I64, U8, where
 from shannoncode.runtime.spans import Out, Span, fill, stack, view
-from shannoncode.runtime.vectors import I32x16, I64x16, Lanes, U8x16, load, mask_bits, splat, store
+from shannoncode.runtime.vectors import load, mask_bits, splat, store
 from shannoncode.transforms.arrays.elements import Elements, copy_elements, low_mask, padded
 from shannoncode.transforms.arrays.prediction import clear_fill
 from shannoncode.transforms.arrays.representation import (

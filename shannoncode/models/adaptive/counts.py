@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 
 from shannoncode.models.intervals import BUDGET, decode_choice, put_interval
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import LANE_NUMBERS, I32x16
 from shannoncode.runtime.scalars import F64, I32, I64, U32, rarely, shift_right, where
 from shannoncode.runtime.spans import Out, Span, copy
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import LANE_NUMBERS, I32x16, Vector, convert, load, splat, store
+from shannoncode.runtime.vectors import Vector, convert, load, splat, store
 
 KEYS = 1 << 32
 _ODD = 0x9E3779B1  # multiplying by it permutes the keys, and mixes them into the high bits

@@ -10,22 +10,18 @@ from typing import Any
 from shannoncode.counting.code_length import estimated_bits
 from shannoncode.models.static.frequencies import distinct
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import I32x16, I64x16, Lanes, U8x16, U8x64
 from shannoncode.runtime.scalars import F32, I16, I32, I64, U8, U32, bit_length, where
 from shannoncode.runtime.spans import Out, Span, Table, fill, stack, view
 from shannoncode.runtime.structs import Struct, field
 from shannoncode.runtime.vectors import (
-    I32x16,
-    I64x16,
-    Lanes,
-    U8x16,
-    U8x64,
     Vector,
     at_least,
     at_most,
+    bit_lengths,
     convert,
     largest,
     load,
-    reinterpret,
     splat,
     store,
     total,
@@ -79,7 +75,7 @@ def symbols_of(lanes: Lanes, offsets: Vector, mantissa: int, shift: int, bits: i
     room = stack(I32, 16)
     upper = offsets >> shift + mantissa + 1 & low_mask(bits - shift - mantissa - 1)
     # With no two ones in a row, a number cannot round up to the next power of two.
-    exponents = at_least((reinterpret(convert(upper & ~(upper >> 1), F32), I32) >> 23) - 126, 0)
+    exponents = at_least(bit_lengths(upper & ~(upper >> 1)), 0)
     store(room, 0, exponents)
     leading = convert(offsets >> load(lanes, room, 0) + shift, I32) & (2 << mantissa) - 1
     symbols: Vector = leading + (exponents << mantissa)

@@ -19,9 +19,9 @@ from shannoncode.models.arrays.sample import (
     mark_fill,
 )
 from shannoncode.runtime.kernel import kernel, outlined
+from shannoncode.runtime.lanes import I64x16
 from shannoncode.runtime.scalars import I32, I64, U8, shift_right
 from shannoncode.runtime.spans import Out, Span, copy, fill, view
-from shannoncode.runtime.vectors import I64x16
 from shannoncode.sources.layouts import FLOAT
 from shannoncode.transforms.arrays.dictionary import most_entries
 from shannoncode.transforms.arrays.elements import gather, low_mask, mantissa_bits, padded

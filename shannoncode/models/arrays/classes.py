@@ -8,25 +8,12 @@ from shannoncode.counting.code_length import add_counts, estimated_bits, rough_l
 from shannoncode.models.arrays.bins import BITS_PER_COUNT
 from shannoncode.models.static.frequencies import distinct, row_of
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import F32x4, F32x16, Lanes, Pattern, U8x16, U8x64
 from shannoncode.runtime.scalars import F32, I32, I64, U8, U32, bit_length
 from shannoncode.runtime.spans import Out, Span, copy, fill, stack, view
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import (
-    F32x16,
-    Lanes,
-    Pattern,
-    U8x16,
-    U8x64,
-    at_least,
-    load,
-    shuffle,
-    splat,
-    store,
-    total,
-)
+from shannoncode.runtime.vectors import at_least, load, shuffle, splat, store, total
 from shannoncode.transforms.arrays.elements import padded
-
-F32x4 = Lanes(F32, 4)
 
 MOST_CLASSES, LEAST_GROUP_BITS, MOST_GROUP_BITS = 64, 4, 8
 _ALL_FILL, _ALL_ZERO, _FIRST_SIZED = range(3)

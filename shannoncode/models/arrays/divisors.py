@@ -2,9 +2,10 @@
 
 from shannoncode.models.arrays.sample import OWN, Sample, line_of
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import I64x16
 from shannoncode.runtime.scalars import F64, I64, U32, trailing_zeros, where
 from shannoncode.runtime.spans import Span, fill, stack, view
-from shannoncode.runtime.vectors import I64x16, convert, splat, store, total
+from shannoncode.runtime.vectors import convert, splat, store, total
 from shannoncode.transforms.arrays.elements import Elements, mantissa_bits, padded
 from shannoncode.transforms.arrays.representation import Representation, floats_at, nearest
 

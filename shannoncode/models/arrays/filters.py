@@ -4,22 +4,11 @@ from shannoncode.models.arrays.bins import LARGEST_SAMPLE, quick_bits
 from shannoncode.models.arrays.column import Column
 from shannoncode.models.arrays.sample import sample_size, sampled
 from shannoncode.runtime.kernel import kernel, outlined
+from shannoncode.runtime.lanes import F32x16, F64x16, I32x16, I32x32, I64x16, U8x16
 from shannoncode.runtime.scalars import F32, F64, I32, I64, U8, bit_length, where
 from shannoncode.runtime.spans import Out, Span, copy, fill, stack, view
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import (
-    F32x16,
-    F64x16,
-    I32x16,
-    I32x32,
-    I64x16,
-    U8x16,
-    load,
-    mask_bits,
-    splat,
-    store,
-    total,
-)
+from shannoncode.runtime.vectors import load, mask_bits, splat, store, total
 from shannoncode.transforms.arrays.elements import padded
 from shannoncode.transforms.arrays.prediction import (
     CHUNK,

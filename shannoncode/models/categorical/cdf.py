@@ -13,22 +13,10 @@ from typing import Any, NamedTuple
 from shannoncode.models.doubles import next_sixteen, sixteen
 from shannoncode.models.intervals import BUDGET, decode_choice, interval_of, put_interval
 from shannoncode.runtime.kernel import kernel, outlined
+from shannoncode.runtime.lanes import F64x16, I32x16, Pattern
 from shannoncode.runtime.scalars import F32, F64, I32, I64, U8, rarely, where
 from shannoncode.runtime.spans import Out, Span, prefetch, view
-from shannoncode.runtime.vectors import (
-    F64x16,
-    I32x16,
-    Pattern,
-    Vector,
-    convert,
-    load,
-    mask_bits,
-    reinterpret,
-    shuffle,
-    splat,
-    store,
-    total,
-)
+from shannoncode.runtime.vectors import Vector, convert, load, mask_bits, reinterpret, shuffle, splat, store, total
 
 UP_1, _UP_2, _UP_4, _UP_8 = (Pattern(range(16 - lanes, 32 - lanes)) for lanes in (1, 2, 4, 8))
 

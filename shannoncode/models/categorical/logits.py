@@ -4,9 +4,10 @@ import math
 
 from shannoncode.measures.exponential import LOWEST, exponential
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import F64x16
 from shannoncode.runtime.scalars import F64, where
 from shannoncode.runtime.spans import Out
-from shannoncode.runtime.vectors import F64x16, Vector, largest, load, splat, store
+from shannoncode.runtime.vectors import Vector, largest, load, splat, store
 
 LANES = 16
 

@@ -5,9 +5,10 @@ bits  5..3  the age, which grows with use and slows the average down
 bits  2..0  the bit history: the last three
 """
 
+from shannoncode.runtime.lanes import Lanes
 from shannoncode.runtime.scalars import I16, U8, U16, U32, where
 from shannoncode.runtime.spans import Table
-from shannoncode.runtime.vectors import Lanes, Vector, load, mask_bits, multiply_rounding, pick_bytes, reinterpret
+from shannoncode.runtime.vectors import Vector, load, mask_bits, multiply_rounding, pick_bytes, reinterpret
 
 CONTEXTS = 8
 STATES = 2048

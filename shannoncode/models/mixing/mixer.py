@@ -11,12 +11,11 @@ from collections.abc import Iterator
 from shannoncode.models.mixing.counters import CONTEXTS
 from shannoncode.models.mixing.state_map import StateMap, reset_map
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import Lanes, Pattern
 from shannoncode.runtime.scalars import I16, I64, U16, bit_length, unrolled
 from shannoncode.runtime.spans import Out, Span, Table, fill
 from shannoncode.runtime.structs import Struct, field
 from shannoncode.runtime.vectors import (
-    Lanes,
-    Pattern,
     Vector,
     add_saturating,
     load,

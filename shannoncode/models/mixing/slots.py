@@ -8,10 +8,11 @@ at one index: the first decision is at index 1, and the one at p leads to 2p or 
 """
 
 from shannoncode.models.mixing.counters import AGE, CONTEXTS, LANE_NUMBERS, WORDS
+from shannoncode.runtime.lanes import Lanes, Pattern
 from shannoncode.runtime.scalars import I16, U32, unrolled, where
 from shannoncode.runtime.spans import Out, Span, prefetch, read, stack
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import Lanes, Pattern, Vector, load, multiply_high, shuffle, splat, store, with_lane
+from shannoncode.runtime.vectors import Vector, load, multiply_high, shuffle, splat, store, with_lane
 
 SLOT = 16
 LINE = 2 * SLOT

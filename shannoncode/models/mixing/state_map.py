@@ -4,10 +4,11 @@ A state such as "seen twice, both 1" means much in one context and little in ano
 """
 
 from shannoncode.models.mixing.counters import CONTEXTS, LANE_NUMBERS, STATES, states_of
+from shannoncode.runtime.lanes import Lanes
 from shannoncode.runtime.scalars import F32, I16, I32, U16, unrolled, where
 from shannoncode.runtime.spans import Out
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import Lanes, Vector, convert, load, lookup, reinterpret, splat, store
+from shannoncode.runtime.vectors import Vector, convert, load, lookup, reinterpret, splat, store
 
 _INTEGERS, _ENTRIES = Lanes(I32, CONTEXTS), Lanes(U16, CONTEXTS)
 _ONE = 1 << 22

@@ -13,9 +13,10 @@ from shannoncode.models.mixing.contexts import BINARY, DNA, FIELDS, MARKUP, PROS
 from shannoncode.models.mixing.model import SEGMENT, Configuration, segments_in
 from shannoncode.models.mixing.repeat_test import may_start_early
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import Lanes
 from shannoncode.runtime.scalars import I16, I32, U8, where
 from shannoncode.runtime.spans import Out, Span
-from shannoncode.runtime.vectors import Lanes, convert, load, splat, total
+from shannoncode.runtime.vectors import convert, load, splat, total
 
 _SHORTEST_ROW, _LONGEST_STRIDE = 64, 8192
 _PROBES = 256  # places at which the block is compared with itself, 32 bytes at each

@@ -18,10 +18,11 @@ from shannoncode.models.doubles import next_sixteen
 from shannoncode.models.intervals import PRECISION, WHOLE, decode_uniform, encode_uniform, put_interval
 from shannoncode.models.parametric.cdf_tables import GUESS_FRACTION_BITS, HEIGHT_BITS, LAPLACE, LOGISTIC, NORMAL, Family
 from shannoncode.runtime.kernel import kernel, outlined
+from shannoncode.runtime.lanes import F64x16
 from shannoncode.runtime.scalars import F64, I64, rarely, where
 from shannoncode.runtime.spans import Out, Span
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import F64x16, reinterpret, splat, store
+from shannoncode.runtime.vectors import reinterpret, splat, store
 
 NORMAL_FAMILY, LAPLACE_FAMILY, LOGISTIC_FAMILY = range(3)
 FARTHEST = 1 << 50  # the limit on low and high: doubles hold their halves exactly

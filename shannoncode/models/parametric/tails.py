@@ -20,13 +20,13 @@ from shannoncode.models.parametric.bins import (
     lane_of,
 )
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import LANE_NUMBERS, F64x2, F64x16
 from shannoncode.runtime.scalars import F64, I64, U8, divide, rarely, where
 from shannoncode.runtime.spans import Out, Span, stack
-from shannoncode.runtime.vectors import LANE_NUMBERS, F64x16, Lanes, Vector, load, shuffle, splat, store, with_lane
+from shannoncode.runtime.vectors import Vector, load, shuffle, splat, store, with_lane
 
 FAR_SCALES = 2.0  # a mean this far outside the range leaves too little beside the end symbol to pay for the bins
 
-_F64x2 = Lanes(F64, 2)
 _DEEPEST = 400.0  # nats: more than the 13 choices of the widest range can cost
 _LEAST_WEIGHT = 1e-170
 _NARROWEST = 2.0**-11  # in scales. The tails at the edges of a narrower part would cancel, so it is widened to this
@@ -69,7 +69,7 @@ def _probabilities(family: int, mean: float, scale: float, lower: Any, upper: An
         widening = max(_NARROWEST - width, 0.0) * 0.5
         left, right = left - widening, right + widening
         return _between(left, right, _tail(family, left), _tail(family, right)) * min(width / _NARROWEST, 1.0)
-    after, first = _tail(family, right), _tail(family, splat(_F64x2, left[0]))  # neighbours share an edge
+    after, first = _tail(family, right), _tail(family, splat(F64x2, left[0]))  # neighbours share an edge
     return _between(left, right, with_lane(shuffle(after, after, UP_1), 0, first[0]), after)
 
 

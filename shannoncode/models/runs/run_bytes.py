@@ -5,12 +5,11 @@ that decay exponentially: three of order 0, at different rates, and one of order
 weights are a softmax, trained by gradient descent on the code length.
 """
 
+from shannoncode.runtime.lanes import Lanes, Pattern
 from shannoncode.runtime.scalars import F32, I32, U16, unrolled
 from shannoncode.runtime.spans import Out, Table, fill, view
 from shannoncode.runtime.structs import Struct, field
 from shannoncode.runtime.vectors import (
-    Lanes,
-    Pattern,
     Vector,
     convert,
     load,

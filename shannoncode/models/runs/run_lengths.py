@@ -7,10 +7,11 @@ of all the answers are one vector, the sum of a row for each context: online log
 import math
 from typing import NamedTuple
 
+from shannoncode.runtime.lanes import Lanes
 from shannoncode.runtime.scalars import I16, I32, I64, U8, bit_length, where
 from shannoncode.runtime.spans import Out, Table
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import Lanes, Vector, add_saturating, load, multiply_rounding, store
+from shannoncode.runtime.vectors import Vector, add_saturating, load, multiply_rounding, store
 
 EXACT = 8  # lengths up to this have a class each; after that a class is an octave
 LAST_CLASS = 15  # which has no upper end

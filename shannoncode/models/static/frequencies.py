@@ -8,9 +8,10 @@ from typing import Any
 
 from shannoncode.counting.code_length import sum_of
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import U8x32, U32x32
 from shannoncode.runtime.scalars import I64, U8, U32, count_ones, divide, rarely, trailing_zeros, where
 from shannoncode.runtime.spans import Out, Span, fill
-from shannoncode.runtime.vectors import U8x32, U32x32, load, mask_bits, splat, store
+from shannoncode.runtime.vectors import load, mask_bits, splat, store
 
 WIDE_HALF = 31
 WIDE_START = (1 << WIDE_HALF) - 1

@@ -12,6 +12,7 @@ from shannoncode.models.intervals import PRECISION as MESSAGE_PRECISION
 from shannoncode.models.intervals import History, put_interval
 from shannoncode.models.static.frequencies import normalise
 from shannoncode.runtime.kernel import kernel
+from shannoncode.runtime.lanes import U16x16, U32x16
 from shannoncode.runtime.memory import zeros
 from shannoncode.runtime.scalars import (
     F64,
@@ -27,7 +28,7 @@ from shannoncode.runtime.scalars import (
 )
 from shannoncode.runtime.spans import Out, Span, stack
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import U16x16, U32x16, load, mask_bits
+from shannoncode.runtime.vectors import load, mask_bits
 
 PRECISION, HALF = 15, 16  # an interval is frequency << HALF | start
 MOST_ORDER = 6

@@ -3,10 +3,11 @@
 from typing import Any
 
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import I32x16, I64x16, Lanes
 from shannoncode.runtime.scalars import I8, I16, I32, I64, U8, U16, shift_right, swap_bytes
 from shannoncode.runtime.spans import Out, Span, copy, read, view, write
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import I32x16, I64x16, Lanes, load, store
+from shannoncode.runtime.vectors import load, store
 from shannoncode.sources.layouts import BFLOAT, UNSIGNED
 
 

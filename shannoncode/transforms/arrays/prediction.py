@@ -11,27 +11,11 @@ enough. For LPC a chunk is cut into segments, which are transposed so that each 
 from typing import Any
 
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import F32x16, F32x32, I32x16, I32x32, Lanes, Pattern, U8x16
 from shannoncode.runtime.scalars import F32, I32, I64, U8, unrolled, where
 from shannoncode.runtime.spans import Out, Span, stack
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import (
-    F32x16,
-    F32x32,
-    I32x16,
-    I32x32,
-    Lanes,
-    Pattern,
-    U8x16,
-    Vector,
-    at_least,
-    at_most,
-    convert,
-    load,
-    reinterpret,
-    shuffle,
-    splat,
-    store,
-)
+from shannoncode.runtime.vectors import Vector, at_least, at_most, convert, load, reinterpret, shuffle, splat, store
 
 MOST_ORDER, MOST_TAPS, WEIGHT_BITS, NEAREST_TAP = 7, 12, 12, 16
 SEGMENTS, SEGMENT = 32, 256

@@ -8,21 +8,11 @@ from typing import Any
 
 from shannoncode.measures.exponential import ROUNDER, ROUNDER_BITS, nearest_integer
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import I32x16, I64x16, Lanes
 from shannoncode.runtime.scalars import F32, F64, I32, I64, U8, where
 from shannoncode.runtime.spans import Out, Span, copy
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import (
-    I32x16,
-    I64x16,
-    Lanes,
-    Vector,
-    at_least,
-    at_most,
-    convert,
-    load,
-    reinterpret,
-    store,
-)
+from shannoncode.runtime.vectors import Vector, at_least, at_most, bit_lengths, convert, load, reinterpret, store
 from shannoncode.transforms.arrays.elements import Elements, low_mask, mantissa_bits
 
 # How a word maps to an integer.
@@ -93,7 +83,7 @@ def _from_fixed_point(
     for at in range(0, len(values), 16):
         latent, short = load(lanes, values, at), load(I32x16, values, at)
         number = (short ^ short >> 31) - 1
-        exponent = at_most(at_least((reinterpret(convert(number, F32), I32) >> 23) - 127, 0), mantissa)
+        exponent = at_most(at_least(bit_lengths(number) - 1, 0), mantissa)
         store(widths, at, where(number > 0, mantissa - exponent, (number + 1) * whole))
         store(values, at, number)
         width = load(lanes, widths, at)

@@ -1,9 +1,10 @@
 """From sequences back to the data. Most take two vector copies and no branch; the excess is overwritten later."""
 
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import U8x32
 from shannoncode.runtime.scalars import U8, rarely, unrolled
 from shannoncode.runtime.spans import Out, copy, copy_match
-from shannoncode.runtime.vectors import U8x32, load, store
+from shannoncode.runtime.vectors import load, store
 from shannoncode.transforms.lz77.delta_literals import is_predicted, prediction
 from shannoncode.transforms.lz77.sequences import (
     LITERALS,

@@ -6,9 +6,10 @@ near those of the record that the match copies. Each part has delta literals or 
 
 from shannoncode.counting.code_length import estimated_bits
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import U8x32
 from shannoncode.runtime.scalars import U8, U32, rarely
 from shannoncode.runtime.spans import Out, Span, copy, fill, stack
-from shannoncode.runtime.vectors import U8x32, Vector, load, splat, store
+from shannoncode.runtime.vectors import Vector, load, splat, store
 from shannoncode.transforms.lz77.sequences import LITERALS, RECENT, TOKENS, Sequences
 
 _SAMPLED_RUNS, _SAMPLE, _FEWEST = 384, 1024, 128  # the last two count literals

@@ -10,23 +10,11 @@ others, 2004). A repeat has mostly the same minimizers as its source, however th
 from typing import NamedTuple
 
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import LANE_NUMBERS, ZIP_HIGH, ZIP_LOW, U8x64, U32x16
 from shannoncode.runtime.scalars import U8, U16, U32, unrolled, where
 from shannoncode.runtime.spans import Out, Span, prefetch
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import (
-    LANE_NUMBERS,
-    ZIP_HIGH,
-    ZIP_LOW,
-    U8x64,
-    U32x16,
-    Vector,
-    load,
-    mask_bits,
-    reinterpret,
-    shuffle,
-    splat,
-    store,
-)
+from shannoncode.runtime.vectors import Vector, load, mask_bits, reinterpret, shuffle, splat, store
 
 CHUNK = 2048
 _MULTIPLIER, _MIXER = 0x9E3779B1, 0x85EBCA6B  # odd, with bits that look random

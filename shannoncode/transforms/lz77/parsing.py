@@ -10,6 +10,7 @@ and the second half's matches are trimmed later where they overlap the first's.
 
 from typing import Any, NamedTuple
 
+from shannoncode.runtime.lanes import LANE_NUMBERS, I32x8, U8x32, U8x64
 from shannoncode.runtime.scalars import (
     I64,
     U8,
@@ -24,29 +25,9 @@ from shannoncode.runtime.scalars import (
 )
 from shannoncode.runtime.spans import Out, Span, Table, read, stack, view
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import (
-    LANE_NUMBERS,
-    I32x8,
-    U8x32,
-    U8x64,
-    Vector,
-    at_least,
-    largest,
-    load,
-    mask_bits,
-    splat,
-    with_lane,
-)
+from shannoncode.runtime.vectors import Vector, at_least, bit_lengths, largest, load, mask_bits, splat, with_lane
 from shannoncode.transforms.lz77.hashing import CHUNK, Candidates, HashTable, look_up
-from shannoncode.transforms.lz77.sequences import (
-    RECENT,
-    TOKENS,
-    WORTH_A_MATCH,
-    Match,
-    Sequences,
-    add_matches,
-    bit_lengths,
-)
+from shannoncode.transforms.lz77.sequences import RECENT, TOKENS, WORTH_A_MATCH, Match, Sequences, add_matches
 
 GREEDY, GREEDY_TWICE, LAZY = 1, 2, 3  # the efforts
 READ_AHEAD = 160  # the data must go on for this many bytes after what is parsed

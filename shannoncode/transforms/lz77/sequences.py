@@ -6,21 +6,16 @@ or else it holds the offset's magnitude and its low three bits, which are far fr
 """
 
 from shannoncode.runtime.kernel import outlined
-from shannoncode.runtime.scalars import F32, I32, I64, U8, U32, rarely, shift_right, trailing_zeros, unrolled, where
+from shannoncode.runtime.lanes import LANE_NUMBERS, I32x16, U8x32, U8x64
+from shannoncode.runtime.scalars import I32, I64, U8, U32, rarely, shift_right, trailing_zeros, unrolled, where
 from shannoncode.runtime.spans import Out, Span, copy, fill, read, write
 from shannoncode.runtime.structs import Struct, field
 from shannoncode.runtime.vectors import (
-    LANE_NUMBERS,
-    I32x16,
-    U8x32,
-    U8x64,
-    Vector,
     at_most,
-    convert,
+    bit_lengths,
     largest,
     load,
     mask_bits,
-    reinterpret,
     splat,
     store,
     total,
@@ -104,11 +99,6 @@ def add_literals(part: Sequences, data: Span[U8], stop: int) -> None:
     copy(part.literals[part.sizes[LITERALS] :], rest)
     part.sizes[LITERALS] += len(rest)
     part.at += len(rest)
-
-
-def bit_lengths(numbers: Vector) -> Vector:
-    """From 1 to 2**24, each of which a float holds exactly."""
-    return (reinterpret(convert(numbers, F32), I32) >> 23) - 126
 
 
 def split_offsets(part: Sequences, raw: Out[I32]) -> None:

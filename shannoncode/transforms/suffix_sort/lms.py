@@ -6,6 +6,7 @@ both ends included. Texts repeat these as they do their words, so here they are 
 are sorted. Each gets a name that sorts as it does, and the text shrinks to a string of those names.
 """
 
+from shannoncode.runtime.lanes import U8x32
 from shannoncode.runtime.scalars import (
     GOLDEN,
     I64,
@@ -22,7 +23,7 @@ from shannoncode.runtime.scalars import (
 )
 from shannoncode.runtime.spans import Out, Span, fill, read, view, write
 from shannoncode.runtime.structs import Struct, field
-from shannoncode.runtime.vectors import U8x32, load, mask_bits
+from shannoncode.runtime.vectors import load, mask_bits
 from shannoncode.transforms.suffix_sort.words import ITEM, ITEM_BITS, sort_words
 
 _KEY_BYTES = 4

@@ -5,9 +5,10 @@ would be guessed wrong half the time, so here a word finds its place by counting
 """
 
 from shannoncode.runtime.kernel import outlined
+from shannoncode.runtime.lanes import I64x8
 from shannoncode.runtime.scalars import I64, U32, rarely, unrolled
 from shannoncode.runtime.spans import Out, Span, copy, fill, stack
-from shannoncode.runtime.vectors import I64x8, convert, load, splat, store
+from shannoncode.runtime.vectors import convert, load, splat, store
 
 ITEM_BITS = 24
 ITEM = (1 << ITEM_BITS) - 1
