@@ -153,6 +153,8 @@ def _find_matches(block: Span[U8], matches: Out[Match], seen: Out[U32]) -> int:
             continue
         times, before, offset = entry >> 24 & 3, offset, anchor - (entry & _PLACE)
         seen[slot] |= min(times + 1, 2) << 24
+        if offset == 0:  # after a collision of hashes, the last match can end at its own anchor
+            continue
         start, stop = extend_back(block, block, anchor, offset, max(done, offset)), extend(block, block, anchor, offset)
         if offset == before and offset >= _NEAREST_CHAIN and start >= tried and stop - start >= _HASHED:
             first = _start_of_chain(block, start, offset, max(done, offset, tried))

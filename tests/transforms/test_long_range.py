@@ -3,6 +3,7 @@ from array import array
 
 import pytest
 
+import shannoncode as sc
 from shannoncode.transforms import long_range
 from tests.samples import noise
 from tests.trust.contents import relatives
@@ -32,6 +33,16 @@ def test_an_edited_copy_is_taken_out_but_for_its_edits():
     text, matches = forward(block)
     assert len(text) < 0.6 * len(block)
     assert (long_range.inverse(text, matches, restored), restored) == (0, block)
+
+
+@pytest.mark.parametrize(("records", "seed"), [(22, 1123), (30_000, 0)])
+def test_an_anchor_is_not_matched_with_itself(records, seed):
+    """Where two hashes collide, the padding before the anchors still matches. The search goes on at the same anchor."""
+    chooser = random.Random(seed)
+    block = b"".join(bytes(150) + chooser.randbytes(32) for _ in range(records))
+    restored = bytearray(len(block))
+    assert (long_range.inverse(*forward(block), restored), restored == block) == (0, True)
+    assert sc.decompress(sc.compress(block)) == block
 
 
 @pytest.mark.parametrize("count", [1, 2, 50])
