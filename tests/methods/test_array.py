@@ -198,6 +198,14 @@ def test_the_default_is_near_the_better_of_bwt_and_array(rng):
     assert [methods_in(sc.compress(values, level=2)) for values in kinds[1:4:2]] == [["array"], ["lz"]]
 
 
+@pytest.mark.parametrize("long", [False, True])
+def test_a_block_that_is_too_large_for_array_is_left_to_the_level(monkeypatch, long):
+    monkeypatch.setattr(methods.mix, "encode", lambda *_: None)  # it would take seconds to lose
+    values = np.arange(2 * MIB + 1) ** 2
+    assert methods_in(sc.compress(values[1:], level=9, long=long)) == ["array"]
+    assert sc.decompress(sc.compress(values, level=9, long=long)) == values.tobytes()
+
+
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 @pytest.mark.parametrize("count", [1000, 300_000])
 def test_the_estimate_of_recurring_values_is_near_their_number(rng, dtype, count):
