@@ -27,7 +27,7 @@ LONGEST, LONGEST_UNDER_Q = 11, 15  # a smoothed Q has a codeword for every byte,
 UNIT = 1 << 15  # a part's size is stored in these
 PIECE = 4 * UNIT  # the encoder looks for a change this often
 _FEW_BYTES = 32
-_LARGEST_BLOCK = 16 << 20
+_LARGEST_BLOCK = 16 << 20  # of the format. The encoder is safe only below 8 MiB, where counts fit choose_lengths
 
 
 class _Part(Struct):
