@@ -90,8 +90,6 @@ def _bwt_may_win(block: memoryview, layout: Layout, out: memoryview, size: int) 
 
 
 def encode(rival: Method, block: memoryview, out: memoryview, request: Request) -> tuple[Method, Account | None]:
-    if len(block) > ARRAY.largest_block:
-        return rival, rival.recipe().encode(block, out, request)
     account = methods.array.encode(block, out, request)
     size, spare = account.size if account else len(block), request.work.take(len(out))
     if rival.name == "bwt" and not _bwt_may_win(block, request.layout, spare, size):

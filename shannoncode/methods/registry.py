@@ -42,7 +42,7 @@ METHODS = {
         Method("ans", 2, lambda: methods.ans, (2 * MIB, MIB, 4 * MIB), 16 * MIB, 1e9, range(256)),
         Method("arithmetic", 3, lambda: methods.arithmetic, (MIB, MIB, 4 * MIB), 16 * MIB, 2e8, range(256)),
         Method("lz", 6, lambda: methods.lz, (4 * MIB,), 16 * MIB, 3e8),
-        Method("array", 7, lambda: methods.array, (4 * MIB,), 16 * MIB, 5e8),
+        Method("array", 7, lambda: methods.array, (4 * MIB,), 32 * MIB, 5e8),
         Method("bwt", 4, lambda: methods.bwt, (16 * MIB,), 16 * MIB, 2e7),
         Method("mix", 5, lambda: methods.mix, (32 * MIB,), 32 * MIB, 3e6),
     )

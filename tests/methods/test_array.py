@@ -10,6 +10,7 @@ import pytest
 
 import shannoncode as sc
 from shannoncode import methods
+from shannoncode.container.settings import LEVELS
 from shannoncode.counting.recurrence import recurring_words
 from shannoncode.sources import layouts
 from tests.reference import frames
@@ -199,11 +200,11 @@ def test_the_default_is_near_the_better_of_bwt_and_array(rng):
 
 
 @pytest.mark.parametrize("long", [False, True])
-def test_a_block_that_is_too_large_for_array_is_left_to_the_level(monkeypatch, long):
+def test_array_holds_the_largest_block_of_any_level(monkeypatch, long):
     monkeypatch.setattr(methods.mix, "encode", lambda *_: None)  # it would take seconds to lose
-    values = np.arange(2 * MIB + 1) ** 2
-    assert methods_in(sc.compress(values[1:], level=9, long=long)) == ["array"]
-    assert sc.decompress(sc.compress(values, level=9, long=long)) == values.tobytes()
+    values = np.arange(max(size for _, size in LEVELS.values()) // 8) ** 2
+    packed = sc.compress(values, level=9, long=long)
+    assert (methods_in(packed), sc.decompress(packed) == values.tobytes()) == (["array"], True)
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])

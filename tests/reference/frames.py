@@ -9,7 +9,7 @@ from tests.reference import array, bwt, huffman, long, lz, mix, static
 from tests.reference.parts import leb128
 
 METHODS = ["stored", "huffman", "ans", "arithmetic", "bwt", "mix", "lz", "array", "long", "bwt"]
-GREATEST_SIZES = dict.fromkeys(METHODS, 2**24) | {"stored": 2**25, "mix": 2**25, "long": 2**25}
+GREATEST_SIZES = dict.fromkeys(METHODS, 2**24) | dict.fromkeys(["stored", "mix", "array", "long"], 2**25)
 DECODERS = {
     "huffman": huffman.decode,
     "ans": static.decode_ans,
