@@ -122,4 +122,4 @@ def memory(size: int) -> int:
 
 def _needs(size: int) -> tuple[int, int, int]:
     """The bytes for the text, the matches and the model."""
-    return size + bwt.SPARE_BYTES, long_range.Match.nbytes * (size // 16 + 1), Model.nbytes
+    return size + bwt.SPARE_BYTES, long_range.room_for_matches(size), Model.nbytes

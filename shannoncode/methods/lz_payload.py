@@ -4,18 +4,17 @@ rANS is last in, first out, so the encoder keeps every part's streams until the 
 """
 
 import functools
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from shannoncode.coders.bits import Writer, get_bits, get_number, put_bits, put_number, whole_bytes
 from shannoncode.coders.interleaved.raw_bits import PASS_BITS, decode_bits, encode_bits
-from shannoncode.coders.interleaved.states import HALF, MOST_LANES, choose_lanes, put_states, start_states
-from shannoncode.coders.interleaved.streams import PRECISION, SlotTable, decode_stream, encode_stream, fill_table
+from shannoncode.coders.interleaved.states import MOST_LANES, choose_lanes, put_states, start_states
+from shannoncode.coders.interleaved.streams import SlotTable, decode_stream, encode_stream, fill_table, stream_bits
 from shannoncode.coders.table_rows import get_weights, put_counts
 from shannoncode.counting.code_length import estimated_bits
 from shannoncode.counting.histogram import Counters, count_into
-from shannoncode.models.static.frequencies import distinct, normalise, present, row_of
+from shannoncode.models.static.frequencies import distinct, present, row_of
 from shannoncode.runtime.kernel import kernel, outlined
 from shannoncode.runtime.memory import zeros
 from shannoncode.runtime.scalars import F64, I32, I64, U8, U32, trailing_zeros
@@ -198,16 +197,13 @@ class Bits(Struct):
 
 
 def add_bits(part: Part, bits: Bits) -> None:
-    intervals = stack(U32, 256)
     for kind in range(STREAMS):
         stream = part.streams[kind]
-        ideal = table = 8.0 * stream.size * (stream.mode == RAW)
-        bits.uncoded_bytes += stream.size * (stream.mode == RAW)
-        normalise(stream.weights, intervals, PRECISION, HALF)
-        for byte in range(256 * (stream.mode != RAW)):
-            if stream.counts[byte]:
-                ideal += stream.counts[byte] * math.log2(stream.size / stream.counts[byte])
-                table += stream.counts[byte] * (PRECISION - math.log2(float(intervals[byte] >> HALF)))
+        if stream.mode == RAW:
+            ideal = table = 8.0 * stream.size
+            bits.uncoded_bytes += stream.size
+        else:
+            ideal, table = stream_bits(stream.counts, stream.weights)
         bits.ideal, bits.table = bits.ideal + ideal, bits.table + table
         bits.literals += ideal * (kind == LITERALS)
 

@@ -30,7 +30,7 @@ def _size(method: Method, block: memoryview, out: memoryview) -> int:
 
 def _without_repeats(block: memoryview, out: memoryview, work: Workspace) -> memoryview:
     """`lz` at its quickest does not find the distant ones."""
-    text, matches = work.take(len(block)), work.take(long_range.Match.nbytes * (len(block) // 16 + 1))
+    text, matches = work.take(len(block)), work.take(long_range.room_for_matches(len(block)))
     return text[: long_range.forward(block, text, matches, out)]
 
 

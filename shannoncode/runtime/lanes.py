@@ -39,3 +39,5 @@ class Pattern(Static):
 ZIP_LOW = Pattern(lane // 2 + lane % 2 * 16 for lane in range(16))
 ZIP_HIGH = Pattern(lane + 8 for lane in ZIP_LOW.lanes)
 LANE_NUMBERS = Table(I32, lambda: range(16))
+# The second vector, moved up by so many lanes. The end of the first comes in below it.
+UP_1, UP_2, UP_4, UP_8 = (Pattern(range(16 - lanes, 32 - lanes)) for lanes in (1, 2, 4, 8))

@@ -34,6 +34,11 @@ class SumError(ArgumentError):
     """Probabilities that do not sum to 1. A caller that can normalise them adds how to ask for that."""
 
 
+def wrong_sum(name: str, total: Fraction) -> SumError:
+    shown = f"{float(total):.7g}" if total < 1e300 else "far more"
+    return SumError(f"{name} sum to {shown}, not 1. Correct them (1/3 is exact), or give whole-number counts.")
+
+
 class _Entry(NamedTuple):
     symbol: str
     weight: str
@@ -77,10 +82,7 @@ def _distribution(entries: Sequence[_Entry], normalize: bool) -> Distribution:
                     " Write counts without a point, or probabilities that sum to 1."
                 )
         if not normalize and (denominator > 1 or any("%" in text for _, text in entries)):
-            shown = f"{float(total):.7g}" if total < 1e300 else "far more"
-            raise SumError(
-                f"the probabilities sum to {shown}, not 1. Correct them (1/3 is exact), or give whole-number counts."
-            )
+            raise wrong_sum("the probabilities", total)
     return Distribution.from_counts(counts)
 
 

@@ -12,7 +12,7 @@ from shannoncode.measures.checks import checked_weights, rounding_allowance
 from shannoncode.measures.inputs import cells
 from shannoncode.sources import two_way_tables
 from shannoncode.sources.two_way_tables import TwoWayTable
-from shannoncode.sources.weights import SumError, common_denominator
+from shannoncode.sources.weights import common_denominator, wrong_sum
 
 
 def _of_pairs(pairs: Mapping[Any, Any], square: bool) -> TwoWayTable:
@@ -65,6 +65,5 @@ def scaled(symbols: Iterable[Hashable], weights: Sequence[Fraction], name: str, 
     if not any(weights):
         raise ArgumentError(f"{name} are all 0. At least one must be above 0.")
     if not may_scale and not sums_to_one(weights):
-        shown = f"{float(sum(weights)):.7g}" if sum(weights) < 1e300 else "far more"
-        raise SumError(f"{name} sum to {shown}, not 1. Correct them (1/3 is exact), or give whole-number counts.")
+        raise wrong_sum(name, sum(weights, Fraction(0)))
     return Distribution.from_counts(dict(zip(symbols, weights, strict=True)))

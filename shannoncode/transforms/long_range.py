@@ -172,6 +172,11 @@ def _find_matches(block: Span[U8], matches: Out[Match], seen: Out[U32]) -> int:
     return count
 
 
+def room_for_matches(size: int) -> int:
+    """In bytes, for a block of this size. The search stops when it is full."""
+    return Match.nbytes * (size // 16 + 1)
+
+
 @kernel
 def forward(block: Span[U8], text: Out[U8], matches: Out[Match], seen: Out[U32]) -> int:
     """Write the literals to text, and give their number. seen is scratch, of len(block) / 2 + 8 bytes."""

@@ -1,11 +1,9 @@
 """Encoding residuals: fit the bins, find the symbols, classify, store the tables, and code from last to first."""
 
-import math
 from typing import Any
 
 from shannoncode.coders.bits import SLACK, Writer, whole_bytes
-from shannoncode.coders.interleaved.states import HALF
-from shannoncode.coders.interleaved.streams import PRECISION, encode_stream
+from shannoncode.coders.interleaved.streams import encode_stream, stream_bits
 from shannoncode.coders.residuals.packing import pack
 from shannoncode.coders.residuals.streams import (
     STREAM_HEADER,
@@ -36,7 +34,7 @@ from shannoncode.models.arrays.bins import (
 )
 from shannoncode.models.arrays.classes import MOST_CLASSES, Classes, Counts, classify, groups_of, regroup, stream_starts
 from shannoncode.models.arrays.sample import sample_size, sampled
-from shannoncode.models.static.frequencies import distinct, normalise, row_of
+from shannoncode.models.static.frequencies import distinct, row_of
 from shannoncode.runtime.kernel import outlined
 from shannoncode.runtime.lanes import I64x16, Lanes, U8x16
 from shannoncode.runtime.scalars import F32, F64, I64, U8, U32, bit_length, where
@@ -123,15 +121,6 @@ def _put_table(out: Out[U8], writer: Writer, bins: Bins, table: BinTable) -> Wri
     return writer
 
 
-def _add_symbol_bits(costs: Costs, counts: Span[U32], weights: Span[U32]) -> None:
-    intervals, whole = stack(U32, 256), sum_of(counts)
-    normalise(weights, intervals, PRECISION, HALF)
-    for symbol in range(256):
-        if counts[symbol]:
-            costs.ideal_bits += counts[symbol] * math.log2(whole / counts[symbol])
-            costs.table_bits += counts[symbol] * (PRECISION - math.log2(float(intervals[symbol] >> HALF)))
-
-
 def add_raw_bits(costs: Costs, bits: int) -> None:
     costs.ideal_bits += bits
     costs.table_bits += bits
@@ -155,7 +144,8 @@ def _put_model(encoder: Encoder, out: Out[U8], at: int) -> int:
             width = bins.last_width if symbol == bins.last else width_of(bins.mantissa, bins.shift, symbol)
             raw += counts[symbol] * (encoder.table.widths[symbol] if bins.kind == TABLE else width)
         if costs.itemised:
-            _add_symbol_bits(costs, counts, weights)
+            ideal, table = stream_bits(counts, weights)
+            costs.ideal_bits, costs.table_bits = costs.ideal_bits + ideal, costs.table_bits + table
     length = stack(I64, 1)
     length[0] = whole_bytes(raw)
     writer = put_fields(out, writer, length)

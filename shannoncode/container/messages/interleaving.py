@@ -5,7 +5,7 @@ from typing import Any
 from shannoncode.coders.interleaved_streams import STREAM_COUNTS, finish_stream, start_streams, write_streams
 from shannoncode.coders.single_stream import SLACK, State
 from shannoncode.container.messages.header import number_at
-from shannoncode.container.varint import varint
+from shannoncode.container.varint import varint, varint_length
 from shannoncode.errors import CorruptDataError
 from shannoncode.models.alphabets import int64s
 from shannoncode.models.categorical.one_row import OneRow
@@ -18,7 +18,7 @@ FEWEST_SYMBOLS = 4096
 def _affordable(row: OneRow, symbols: int, rans: int, bits: float) -> int:
     """The most streams with which a payload of so many bits is surely within 0.1% + 8 bytes of the ideal, or 0."""
     for count in STREAM_COUNTS:
-        lengths = 8 + 8 * (count - 1) * len(varint(int(bits) >> 3))
+        lengths = 8 + 8 * (count - 1) * varint_length(int(bits) >> 3)
         waste = symbols * row.loss + lengths + count * (row.precision + 8 if rans else 10)
         if waste <= 64 + 0.001 * (bits - waste):
             return count

@@ -13,12 +13,10 @@ from typing import Any, NamedTuple
 from shannoncode.models.doubles import next_sixteen, sixteen
 from shannoncode.models.intervals import BUDGET, decode_choice, interval_of, put_interval
 from shannoncode.runtime.kernel import kernel, outlined
-from shannoncode.runtime.lanes import F64x16, I32x16, Pattern
+from shannoncode.runtime.lanes import UP_1, UP_2, UP_4, UP_8, F64x16, I32x16
 from shannoncode.runtime.scalars import F32, F64, I32, I64, U8, rarely, where
 from shannoncode.runtime.spans import Out, Span, prefetch, view
 from shannoncode.runtime.vectors import Vector, convert, load, mask_bits, reinterpret, shuffle, splat, store, total
-
-UP_1, _UP_2, _UP_4, _UP_8 = (Pattern(range(16 - lanes, 32 - lanes)) for lanes in (1, 2, 4, 8))
 
 _LEVELS = 0x111111  # (stride − 1) & this is stride // 15
 _AHEAD = 256  # values; fetching this far on hides the wait for memory behind the coder's work
@@ -101,9 +99,9 @@ def cdf_of(weights: Vector) -> Vector:
     cdf = convert(where(weights > 0.0, weights / total(weights) * BUDGET + 1, 0.0), I32)
     nothing = splat(I32x16, 0)
     cdf += shuffle(nothing, cdf, UP_1)
-    cdf += shuffle(nothing, cdf, _UP_2)
-    cdf += shuffle(nothing, cdf, _UP_4)
-    return cdf + shuffle(nothing, cdf, _UP_8)
+    cdf += shuffle(nothing, cdf, UP_2)
+    cdf += shuffle(nothing, cdf, UP_4)
+    return cdf + shuffle(nothing, cdf, UP_8)
 
 
 def _cdf_in_rows(rows: Rows, at: int, first: bool, residue: int, stride: int) -> Vector:

@@ -8,7 +8,7 @@ import math
 from typing import Any, NamedTuple
 
 from shannoncode.measures.exponential import exponential
-from shannoncode.models.categorical.cdf import UP_1, cdf_of
+from shannoncode.models.categorical.cdf import cdf_of
 from shannoncode.models.categorical.logits import series
 from shannoncode.models.intervals import decode_choice, interval_of, put_interval
 from shannoncode.models.parametric.bins import (
@@ -20,7 +20,7 @@ from shannoncode.models.parametric.bins import (
     lane_of,
 )
 from shannoncode.runtime.kernel import outlined
-from shannoncode.runtime.lanes import LANE_NUMBERS, F64x2, F64x16
+from shannoncode.runtime.lanes import LANE_NUMBERS, UP_1, F64x2, F64x16
 from shannoncode.runtime.scalars import F64, I64, U8, divide, rarely, where
 from shannoncode.runtime.spans import Out, Span, stack
 from shannoncode.runtime.vectors import Vector, load, shuffle, splat, store, with_lane

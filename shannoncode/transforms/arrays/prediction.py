@@ -11,7 +11,7 @@ enough. For LPC a chunk is cut into segments, which are transposed so that each 
 from typing import Any
 
 from shannoncode.runtime.kernel import outlined
-from shannoncode.runtime.lanes import F32x16, F32x32, I32x16, I32x32, Lanes, Pattern, U8x16
+from shannoncode.runtime.lanes import UP_1, F32x16, F32x32, I32x16, I32x32, Lanes, Pattern, U8x16
 from shannoncode.runtime.scalars import F32, I32, I64, U8, unrolled, where
 from shannoncode.runtime.spans import Out, Span, stack
 from shannoncode.runtime.structs import Struct, field
@@ -24,7 +24,7 @@ FILL = 255  # in `is_fill`, which is empty for a column that has no fill value
 _GREATEST_PREDICTION, _HALF_BITS = 2.0**30, 0x3F000000
 
 # Shuffles within 16 bytes, or of whole such pieces, are the quick ones. Of two vectors, lanes 0 to 15 are the first's.
-_UP_1, _LAST = Pattern(range(15, 31)), Pattern([15] * 16)
+_LAST = Pattern([15] * 16)
 _SUM_1, _SUM_2 = (Pattern(16 + lane - step if lane & 3 >= step else 0 for lane in range(16)) for step in (1, 2))
 _SUM_4, _SUM_8 = (Pattern(15 + (lane & -step) if lane & step else 0 for lane in range(16)) for step in (4, 8))
 _LOW_1, _LOW_2, _LOW_4, _LOW_8 = (Pattern(i + 16 - step if i & step else i for i in range(16)) for step in (1, 2, 4, 8))
@@ -60,7 +60,7 @@ def difference(lanes: Lanes, values: Out[Any], is_fill: Span[U8]) -> None:
     for at in range(len(values) - 16, 0, -16):
         store(values, at, load(lanes, values, at) - load(lanes, values, at - 1))
     first = load(lanes, values, 0)
-    store(values, 0, first - shuffle(splat(lanes, 0), first, _UP_1))
+    store(values, 0, first - shuffle(splat(lanes, 0), first, UP_1))
 
 
 @outlined
